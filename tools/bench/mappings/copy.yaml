@@ -1,0 +1,1 @@
+# With no sections, every column is copied.
