@@ -15,7 +15,8 @@ final class Answerer {
     }
 
     ObjectNode answer(ObjectNode item) {
-        ObjectNode answered = item.deepCopy().remove(List.of("error", "events", "log", "want", "why"));
+        ObjectNode answered = item.deepCopy();
+        answered.remove(List.of("error", "events", "log", "want", "why"));
         Row row = new Row(item);
         try {
             answered.put("want", row.evaluate(engine.compile(item.required("script").asText())));

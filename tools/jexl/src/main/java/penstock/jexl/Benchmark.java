@@ -17,10 +17,10 @@ import org.apache.commons.jexl3.JexlScript;
 final class Benchmark {
     private static final Duration WARM_UP_SLICE = Duration.ofMillis(250);
     private static final Duration WARM_UP_LIMIT = Duration.ofSeconds(20);
-    private static final int QUIET_SLICES = 5;
+    private static final int QUIET_SLICES = 8;
     private static final Duration QUIET_COMPILE_TIME = Duration.ofMillis(5);
-    private static final Duration ROUND = Duration.ofMillis(100);
-    private static final int ROUNDS = 11;
+    private static final Duration ROUND = Duration.ofMillis(200);
+    private static final int ROUNDS = 15;
 
     private final JexlScript script;
     private final Row[] rows;

@@ -63,8 +63,8 @@ final class JodaDates {
     }
 
     private ZonedDateTime show(long millis, String zone) {
-        return ZonedDateTime.ofInstant(
-                Instant.ofEpochMilli(millis), zones.computeIfAbsent(zone, id -> ZoneId.of(bare(id))));
+        ZoneId place = zones.computeIfAbsent(zone, id -> ZoneId.of(bare(id)));
+        return ZonedDateTime.ofInstant(Instant.ofEpochMilli(millis), place);
     }
 
     private DateTimeFormatter formatter(String pattern, String locale, String zone) {

@@ -22,8 +22,9 @@ final class JsonLines {
     /** Prints ASCII only, since half a surrogate pair has no UTF-8 form. */
     static void print(ObjectNode line) {
         try {
-            System.out.println(
-                    MAPPER.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(line));
+            System.out.println(MAPPER.writer()
+                    .with(JsonWriteFeature.ESCAPE_NON_ASCII)
+                    .writeValueAsString(line));
         } catch (JsonProcessingException problem) {
             throw new UncheckedIOException(problem);
         }
