@@ -1,0 +1,43 @@
+#include "base/bytes.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace penstock {
+
+void ByteBuffer::grow(size_t more) {
+  capacity_ = std::max({size_ + more, capacity_ * 2, size_t{256}});
+  auto bigger = std::make_unique_for_overwrite<char[]>(capacity_);
+  copy_bytes(bigger.get(), view());
+  data_ = std::move(bigger);
+}
+
+void ByteBuffer::append_digits(uint64_t number, int width) {
+  constexpr size_t kMaxDigits = 20;
+  char* start = room(kMaxDigits);
+  if (width == 2 && number < 100) {
+    start[0] = static_cast<char>('0' + number / 10);
+    start[1] = static_cast<char>('0' + number % 10);
+    size_ += 2;
+    return;
+  }
+  const size_t before = size_;
+  commit(std::to_chars(start, start + kMaxDigits, number).ptr);
+  const int missing = width - static_cast<int>(size_ - before);
+  if (missing > 0) insert(before, '0', missing);
+}
+
+void ByteBuffer::append_number(int64_t number, int width) {
+  if (number < 0) push('-');
+  append_digits(number < 0 ? -static_cast<uint64_t>(number) : number, width);
+}
+
+void ByteBuffer::insert(size_t at, char byte, size_t count) {
+  if (count == 0) return;
+  room(count);
+  std::memmove(data() + at + count, data() + at, size_ - at);
+  std::memset(data() + at, byte, count);
+  size_ += count;
+}
+
+}  // namespace penstock

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace penstock {
+
+// From the system's secure generator.
+uint64_t random_number();
+
+// 128 bits in hexadecimal, stable across versions. It detects change, not forgery.
+std::string fingerprint(std::string_view bytes);
+
+// Milliseconds since 1970.
+int64_t now_millis();
+
+}  // namespace penstock
