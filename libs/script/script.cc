@@ -1,0 +1,101 @@
+#include "script/script.h"
+
+#include <simdjson.h>
+
+#include "script/compile/compiler.h"
+#include "script/eval/operators.h"
+#include "script/syntax/parser.h"
+#include "script/values/cells.h"
+
+namespace penstock::script {
+namespace {
+
+constexpr const char* kOutOfMemory = "the script uses too much memory";
+
+size_t bytes_in_use(const Findings& findings, const Row& row) {
+  const auto size_of = [&](int column) {
+    return column < 0 ? 0 : row.table->column(column)[row.position].size;
+  };
+  size_t bytes = size_of(row.value_column);
+  for (const int column : row.columns) bytes += size_of(column);
+  if (findings.uses_all_fields) {
+    for (size_t column = 0; column < row.schema->size(); ++column)
+      bytes += size_of(static_cast<int>(column));
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Error Script::Program::error_at(uint32_t offset, std::string_view message) const {
+  constexpr size_t kContext = 60;
+  const std::string_view text = source;
+  size_t at = std::min<size_t>(offset, text.size());
+  while (at > 0 && at < text.size() && is_continuation(text[at])) --at;
+  const std::string_view before = text.substr(0, at);
+  const size_t line_start = before.find_last_of('\n') + 1;
+  size_t from = std::max(line_start, at - std::min(at, kContext));
+  size_t to = std::min({text.find_first_of("\r\n", at), text.size(), at + kContext});
+  while (from < at && is_continuation(text[from])) ++from;
+  while (to < text.size() && is_continuation(text[to])) ++to;
+  const auto width = [&](size_t start) {
+    return at - start - std::count_if(before.begin() + start, before.end(), is_continuation);
+  };
+  return Error::bad_record("script line {}, column {}: {}\n    {}\n    {}^",
+                           std::count(before.begin(), before.end(), '\n') + 1,
+                           width(line_start) + 1, message,
+                           replace_all(std::string(text.substr(from, to - from)), "\t", " "),
+                           std::string(width(from), ' '));
+}
+
+Result<Script> Script::compile(std::string_view source, const Environment& environment) {
+  if (source.size() > kMaxSourceBytes)
+    return Error::invalid("a script may have at most {} bytes", kMaxSourceBytes);
+  if (!simdjson::validate_utf8(source)) return Error::invalid("the script is not UTF-8");
+  auto program = std::make_shared<Program>();
+  program->source = source;
+  Machine& m = program->constants;
+  m.begin(nullptr, source.size());
+  try {
+    Compiler(*program, environment).compile(Parser(m, program->source).script());
+  } catch (const Failure& failure) {
+    return program->error_at(m.at, failure.message).as(Error::Kind::kInvalid);
+  } catch (const Arena::Exhausted&) {
+    return program->error_at(m.at, kOutOfMemory).as(Error::Kind::kInvalid);
+  }
+  Script script;
+  script.program_ = std::move(program);
+  return script;
+}
+
+const Findings& Script::findings() const { return program_->findings; }
+
+template <class Convert>
+auto Script::evaluate(Machine& m, const Row& row, const Convert& convert) const
+    -> Result<decltype(convert(Value()))> {
+  const Program& program = *program_;
+  m.begin(&row, bytes_in_use(program.findings, row));
+  try {
+    m.globals = m.locals = make_frame(m.arena.allocate_array<Value>(program.slots), program.slots);
+    const Value last = program.body.get(m);
+    return convert(!m.target.is(Kind::kUndefined) ? m.target : last.is_jump() ? m.returned : last);
+  } catch (const Failure& failure) {
+    if (failure.cause == Failure::Cause::kRejected) return Error::bad_record("{}", failure.message);
+    return program.error_at(m.at, failure.message);
+  } catch (const Arena::Exhausted&) {
+    return program.error_at(m.at, kOutOfMemory);
+  }
+}
+
+Result<record::Cell> Script::run(Machine& m, const Row& row) const {
+  return evaluate(m, row, [&](Value value) {
+    return value.is(Kind::kText) && value.ascii() ? record::Cell::of(value.text())
+                                                  : to_cell(m, value);
+  });
+}
+
+Result<bool> Script::test(Machine& m, const Row& row) const {
+  return evaluate(m, row, [&](Value value) { return !value.is_null() && truth(m, value); });
+}
+
+}  // namespace penstock::script
