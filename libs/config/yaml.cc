@@ -1,0 +1,246 @@
+#include "config/yaml.h"
+
+#include <simdjson.h>
+#include <yaml-cpp/yaml.h>
+
+#include <set>
+
+#include "base/file.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "config/secrets.h"
+
+namespace penstock::config {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+constexpr size_t kMaxFileBytes = 16 << 20;
+// Aliases can make a small file stand for a huge one.
+constexpr int kMaxValues = 2'000'000;
+
+bool is_reference(const YAML::Node& node) {
+  return node.IsMap() && node.size() == 1 && node["env"].IsDefined();
+}
+
+Error wrong_shape(const YAML::Node& node, const Place& place, std::string_view wanted) {
+  const char* found = node.IsMap()        ? "settings in { }"
+                      : node.IsSequence() ? "a list"
+                      : node.IsNull()     ? "nothing"
+                                          : "a single value";
+  return place
+      .error("{} needs {}, not {}", place.path().empty() ? "the document" : place.path(), wanted,
+             found)
+      .hint(wanted == "a value" && !node.IsNull()
+                ? "put quotes around a text that starts with { or [, or that has ': ' in it"
+                : "");
+}
+
+class Reader {
+ public:
+  Reader(std::string_view text, std::string owner) : text_(text), owner_(std::move(owner)) {}
+
+  Result<void> read_message(const YAML::Node& node, Message& message, const Place& place) {
+    TRY(admit(node, place));
+    if (auto* value = dynamic_cast<google::protobuf::Value*>(&message)) {
+      node.IsNull() ? value->set_null_value({}) : value->set_string_value(TRY(scalar(node, place)));
+      return {};
+    }
+    if (auto* secret = dynamic_cast<v1::Secret*>(&message); secret != nullptr && node.IsScalar()) {
+      *secret = keep_secret(fmt::format("{} of {}", place.path(), owner_), node.Scalar());
+      return {};
+    }
+    return for_each_key(
+        node, place,
+        [&](const std::string& key, const YAML::Node& value, const Place& inner) -> Result<void> {
+          if (key == "kind" && place.path().empty()) return {};
+          const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(key);
+          if (field == nullptr) return unknown_key(key, value, message, inner);
+          const auto* choice = field->real_containing_oneof();
+          if (const auto* rival =
+                  choice != nullptr
+                      ? message.GetReflection()->GetOneofFieldDescriptor(message, choice)
+                      : nullptr) {
+            return inner.error("give either {} or {}, not both", rival->name(), key);
+          }
+          return read_field(value, message, field, inner);
+        });
+  }
+
+ private:
+  Result<void> admit(const YAML::Node& node, const Place& place) {
+    if (++values_ > kMaxValues) return place.error("the file has more than {} values", kMaxValues);
+    // yaml-cpp tags a plain scalar "?" and a quoted one "!", which a lone ! in the file also gives.
+    const bool tagged = node.Tag().size() > 1 || (node.Tag() == "!" && starts_with_bang(node));
+    if (tagged)
+      return place.error("YAML reads a leading ! as a tag")
+          .hint("put quotes around the value, or write `not` for `!`");
+    return {};
+  }
+
+  bool starts_with_bang(const YAML::Node& node) const {
+    const auto at = static_cast<size_t>(node.Mark().pos);
+    return at < text_.size() && text_[at] == '!';
+  }
+
+  template <class Visit>
+  Result<void> for_each_key(const YAML::Node& node, const Place& place, const Visit& visit) {
+    if (!node.IsMap()) return wrong_shape(node, place, "settings, as `key: value`");
+    std::set<std::string> seen;
+    for (const auto& entry : node) {
+      const std::string key =
+          entry.first.IsNull() ? spelling_of_null(entry.first) : entry.first.Scalar();
+      const Place inner = place / key;
+      inner.set_line(entry.first.Mark().line + 1);
+      TRY(admit(entry.first, inner));
+      if (entry.first.IsMap() || entry.first.IsSequence())
+        return wrong_shape(entry.first, inner, "a value");
+      if (!seen.insert(key).second) return inner.error("{} is given twice", cite(key));
+      TRY(visit(key, entry.second, inner));
+    }
+    return {};
+  }
+
+  // yaml-cpp forgets how a null was spelt, but NULL is a fine key in a picklist.
+  std::string spelling_of_null(const YAML::Node& node) const {
+    const std::string_view rest = text_.substr(std::min<size_t>(node.Mark().pos, text_.size()));
+    return std::string(rest.substr(0, rest.find_first_not_of("nulNUL~")));
+  }
+
+  static Error unknown_key(const std::string& key, const YAML::Node& value, const Message& message,
+                           const Place& place) {
+    std::vector<std::string> known;
+    for (int i = 0; i < message.GetDescriptor()->field_count(); ++i)
+      known.push_back(message.GetDescriptor()->field(i)->name());
+    std::string hint = did_you_mean(key, known);
+    if (hint.empty())
+      hint = value.IsNull() ? "within { }, put quotes around a value that has a comma"
+                            : "the keys here are " + list_names(known);
+    return place.error("unknown key {}", cite(key)).hint(hint);
+  }
+
+  Result<std::string> scalar(const YAML::Node& node, const Place& place) {
+    TRY(admit(node, place));
+    if (is_reference(node)) return place.check(environment_variable(node["env"].Scalar()));
+    if (!node.IsScalar()) return wrong_shape(node, place, "a value");
+    if (!simdjson::validate_utf8(node.Scalar())) return place.error("the value is not UTF-8");
+    return node.Scalar();
+  }
+
+  Result<void> read_field(const YAML::Node& node, Message& message, const FieldDescriptor* field,
+                          const Place& place) {
+    if (field->is_map()) {
+      return for_each_key(
+          node, place, [&](const std::string& key, const YAML::Node& value, const Place& inner) {
+            Message& entry = *message.GetReflection()->AddMessage(&message, field);
+            entry.GetReflection()->SetString(&entry, entry.GetDescriptor()->map_key(), key);
+            return read_one(value, entry, entry.GetDescriptor()->map_value(), inner);
+          });
+    }
+    // One text may stand for a list of one.
+    if (!field->is_repeated() || (!node.IsSequence() && field->message_type() == nullptr))
+      return read_one(node, message, field, place);
+    if (!node.IsSequence()) return wrong_shape(node, place, "a list");
+    for (size_t i = 0; const auto& item : node) {
+      const Place inner = place[i++];
+      inner.set_line(item.Mark().line + 1);
+      TRY(read_one(item, message, field, inner));
+    }
+    return {};
+  }
+
+  Result<void> read_one(const YAML::Node& node, Message& message, const FieldDescriptor* field,
+                        const Place& place) {
+    const auto& access = *message.GetReflection();
+    if (field->message_type() != nullptr) {
+      return read_message(node,
+                          field->is_repeated() ? *access.AddMessage(&message, field)
+                                               : *access.MutableMessage(&message, field),
+                          place);
+    }
+    const std::string value = TRY(scalar(node, place));
+    const auto wrong = [&](std::string_view wanted) {
+      return place.error("{} must be {}, not {}", field->name(), wanted, cite(value));
+    };
+    if (field->cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
+      field->is_repeated() ? access.AddString(&message, field, value)
+                           : access.SetString(&message, field, value);
+    } else if (field->cpp_type() == FieldDescriptor::CPPTYPE_BOOL) {
+      if (!equals_ignoring_case(value, "true") && !equals_ignoring_case(value, "false"))
+        return wrong("true or false");
+      access.SetBool(&message, field, equals_ignoring_case(value, "true"));
+    } else if (const auto* type = field->enum_type()) {
+      std::vector<std::string> names;
+      for (int i = 0; i < type->value_count(); ++i)
+        names.push_back(ascii_lower(type->value(i)->name()));
+      const auto found = std::find(names.begin(), names.end(), ascii_lower(value));
+      if (found == names.end())
+        return wrong("one of " + list_names(names)).hint(did_you_mean(value, names));
+      access.SetEnum(&message, field, type->value(static_cast<int>(found - names.begin())));
+    } else {
+      const bool narrow = field->cpp_type() == FieldDescriptor::CPPTYPE_INT32;
+      const auto number = parse_integer<int64_t>(value);
+      if (!number || *number < 0 || (narrow && *number > INT32_MAX))
+        return wrong("a whole number, 0 or more");
+      narrow ? access.SetInt32(&message, field, static_cast<int32_t>(*number))
+             : access.SetInt64(&message, field, *number);
+    }
+    return {};
+  }
+
+  std::string_view text_;
+  std::string owner_;
+  int values_ = 0;
+};
+
+Result<ConnectionFile> read_documents(std::string_view yaml, const std::string& file_name) {
+  std::optional<ConnectionFile> file;
+  for (const YAML::Node& document : YAML::LoadAll(std::string(yaml))) {
+    if (document.IsNull()) continue;
+    const Place place(std::make_shared<Place::Lines>(Place::Lines{file_name}));
+    place.set_line(document.Mark().line + 1);
+    const auto setting = [&](const char* key) {
+      return document.IsMap() && document[key].IsDefined() ? document[key].Scalar() : "";
+    };
+    const std::string kind = setting("kind");
+    Reader reader(yaml, cite(setting("name")));
+    if (!kind.empty() && kind != "Connection")
+      return place.error("kind must be Connection, not {}", cite(kind));
+    if (file) return place.error("a file may hold only one connection");
+    file = {.place = place, .folder = folder_of(file_name)};
+    TRY(reader.read_message(document, file->connection, place));
+  }
+  if (!file) return Error::invalid("{} holds no connection", file_name);
+  return *file;
+}
+
+}  // namespace
+
+Result<ConnectionFile> parse_connection(const std::string& yaml, const std::string& file_name) {
+  if (!simdjson::validate_utf8(yaml)) return Error::invalid("{} is not UTF-8", file_name);
+  std::string_view text = yaml;
+  consume(text, "\xEF\xBB\xBF");
+  try {
+    return read_documents(text, file_name);
+  } catch (const YAML::Exception& error) {
+    return Error::invalid("{}:{}: this is not YAML: {}", file_name, error.mark.line + 1, error.msg)
+        .hint(
+            "check the indentation, and put quotes around a value that has any of : # { } [ ] ! ?");
+  }
+}
+
+Result<ConnectionFile> load_connection(const std::string& path) {
+  const auto yaml = read_file(path, kMaxFileBytes);
+  if (!yaml) return yaml.error().as(Error::Kind::kInvalid);
+  return parse_connection(*yaml, path);
+}
+
+std::string yaml_scalar(std::string_view text) {
+  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || is_one_of(c, " _-./"); };
+  const bool plain = !text.empty() && is_letter(text[0]) && text.back() != ' ' &&
+                     std::ranges::all_of(text, is_plain) && !equals_ignoring_case(text, "null");
+  return plain ? std::string(text) : json_string(text);
+}
+
+}  // namespace penstock::config

@@ -1,0 +1,265 @@
+#include <unistd.h>
+
+#include <filesystem>
+#include <set>
+
+#include "base/identity.h"
+#include "base/text.h"
+#include "connectors/file/file.h"
+#include "connectors/file/settings.h"
+#include "connectors/file/staged_file.h"
+#include "formats/text_encoders.h"
+
+namespace penstock::connectors::file {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kSection = "{section}";
+
+// The file that a chain of symbolic links ends in, which need not exist.
+std::string real_path(const std::string& path) {
+  constexpr int kMostLinks = 40;
+  fs::path real = path;
+  std::error_code ignored;
+  for (int i = 0; i < kMostLinks && fs::is_symlink(real, ignored); ++i)
+    real = real.parent_path() / fs::read_symlink(real, ignored);
+  return real;
+}
+
+std::string staged_path(const v1::Plan& plan, int section, int epoch) {
+  return fmt::format("{}/.penstock-{}-{}-{}.part",
+                     folder_of(real_path(plan.outputs(section).path())), plan.run(), section,
+                     epoch);
+}
+
+// UTF-16 and UTF-32 would start every piece with a byte-order mark.
+bool needs_byte_order(const std::string& encoding) {
+  const std::string name = replace_all(ascii_lower(encoding), "-", "");
+  return name == "utf16" || name == "utf32";
+}
+
+Result<Encoding> encoding_of(const v1::Plan& plan, int section) {
+  const v1::FileSettings& settings = plan.connection().target().file();
+  const v1::Output& output = plan.outputs(section);
+  FileKind kind = TRY(kind_of(settings, output.path()));
+  if (needs_byte_order(kind.wrapping.encoding)) kind.wrapping.encoding += "LE";
+  const std::vector<std::string> names(output.columns().begin(), output.columns().end());
+  if (kind.format == v1::FileSettings::CSV || kind.format == v1::FileSettings::TSV) {
+    const v1::CsvSettings& csv = settings.csv();
+    return Encoding{
+        formats::make_csv_encoder(names, {kind.delimiter.value_or(kind.usual_delimiter),
+                                          !csv.has_header() || csv.header(), csv.quote_all(),
+                                          csv.line_end() == v1::CsvSettings::CRLF}),
+        kind.wrapping};
+  }
+  for (std::set<std::string> seen; const std::string& name : names) {
+    if (!seen.insert(name).second)
+      return Error::fatal("two columns are named {}, which a JSON object cannot hold", cite(name));
+  }
+  return Encoding{formats::make_json_encoder(names, kind.format == v1::FileSettings::JSON),
+                  kind.wrapping};
+}
+
+// Each epoch stages files of its own, so one that was only frozen cannot spoil another's.
+class FileTarget final : public Target {
+ public:
+  FileTarget(const v1::Plan& plan, int epoch) : plan_(plan), epoch_(epoch) {}
+
+  Result<v1::Checkpoint> open(const v1::Checkpoint& stored) override {
+    const bool resumes = can_resume(stored);
+    for (int section = 0; section < plan_.outputs_size(); ++section) {
+      outputs_.push_back(TRY(stage(section)));
+      Output& output = outputs_.back();
+      if (resumes) {
+        TRY(copy_start(staged_path(plan_, section, stored.epoch()), stored.staged_bytes(section),
+                       output.staged));
+        output.has_rows = stored.counters(section).inserted() > 0;
+      } else {
+        TRY(output.staged.append(output.frame.head));
+      }
+    }
+    return resumes ? stored : v1::Checkpoint();
+  }
+
+  Result<void> write(v1::Batch& batch) override {
+    for (int section = 0; section < batch.sections_size(); ++section) {
+      v1::SectionRows& rows = *batch.mutable_sections(section);
+      Output& output = outputs_[section];
+      if (rows.count() == 0) continue;
+      if (std::exchange(output.has_rows, true)) TRY(output.staged.append(output.frame.joint));
+      TRY(output.staged.append(rows.data()));
+      rows.mutable_counters()->set_inserted(rows.count());
+    }
+    return {};
+  }
+
+  Result<void> commit(v1::Checkpoint& checkpoint) override {
+    checkpoint.set_epoch(epoch_);
+    checkpoint.clear_staged_bytes();
+    for (Output& output : outputs_) {
+      TRY(output.staged.flush(!output.is_stream));
+      checkpoint.add_staged_bytes(output.staged.size());
+    }
+    return {};
+  }
+
+  Result<void> publish() override {
+    for (Output& output : outputs_) {
+      if (output.frame.tail.empty()) continue;
+      TRY(output.staged.append(output.frame.tail));
+      TRY(output.staged.flush(!output.is_stream));
+    }
+    for (int section = 0; section < plan_.outputs_size(); ++section) {
+      const std::string& path = plan_.outputs(section).path();
+      TRY(outputs_[section].is_stream
+              ? send(outputs_[section].staged.file(), path)
+              : rename_durably(staged_path(plan_, section, epoch_), real_path(path)));
+    }
+    return {};
+  }
+
+ private:
+  struct Output {
+    StagedFile staged;
+    formats::Encoder::Frame frame;
+    bool is_stream;
+    bool has_rows = false;
+  };
+
+  bool can_resume(const v1::Checkpoint& stored) const {
+    for (int section = 0; section < stored.staged_bytes_size(); ++section) {
+      std::error_code error;
+      const auto size =
+          static_cast<int64_t>(fs::file_size(staged_path(plan_, section, stored.epoch()), error));
+      if (error || size < stored.staged_bytes(section)) return false;
+    }
+    return stored.staged_bytes_size() > 0;
+  }
+
+  Result<File> create(int section) const {
+    const std::string& path = plan_.outputs(section).path();
+    if (is_stream(path)) {
+      const char* folder = std::getenv("TMPDIR");
+      const std::string scratch =
+          fmt::format("{}/penstock-{:x}", folder != nullptr ? folder : "/tmp", random_number());
+      File file = TRY(File::open(scratch, O_RDWR | O_CREAT | O_EXCL, 0600));
+      unlink(scratch.c_str());
+      return file;
+    }
+    struct stat old{};
+    const bool replaces = stat(path.c_str(), &old) == 0;
+    if (replaces && access(path.c_str(), W_OK) != 0) return Error::system("replace", path);
+    TRY(make_folders(folder_of(real_path(path))));
+    File file = TRY_WITHIN(File::open(staged_path(plan_, section, epoch_),
+                                      O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600 : 0666),
+                           "{}", path);
+    file.show_as(path);
+    if (replaces) {
+      // Rights that were given to one group must not pass to another.
+      const bool same_group = fchown(file.descriptor(), old.st_uid, old.st_gid) == 0 ||
+                              fchown(file.descriptor(), -1, old.st_gid) == 0;
+      fchmod(file.descriptor(), old.st_mode & (same_group ? 0777 : 0707));
+    }
+    return file;
+  }
+
+  Result<Output> stage(int section) const {
+    const v1::FileSettings& settings = plan_.connection().target().file();
+    const Encoding encoding = TRY(encoding_of(plan_, section));
+    formats::Encoder::Frame frame = encoding.encoder->frame();
+    if (settings.csv().bom() || needs_byte_order(settings.encoding()))
+      frame.head.insert(0, "\uFEFF");
+    for (std::string* part : {&frame.head, &frame.joint, &frame.tail}) {
+      if (part == &frame.head || !part->empty())
+        *part = TRY_WITHIN(formats::wrap(*part, encoding.wrapping), "the header");
+    }
+    return Output{StagedFile(TRY(create(section))), std::move(frame),
+                  is_stream(plan_.outputs(section).path())};
+  }
+
+  static Result<void> copy_start(const std::string& path, int64_t bytes, StagedFile& to) {
+    File from = TRY(File::open(path));
+    std::string block(1 << 20, '\0');
+    while (const size_t got =
+               TRY(from.read(block.data(), std::min<size_t>(block.size(), bytes - to.size()))))
+      TRY(to.append({block.data(), got}));
+    return {};
+  }
+
+  static Result<void> send(File& staged, const std::string& path) {
+    File stream = TRY(path == kStandardStream ? File::duplicate(STDOUT_FILENO, "standard output")
+                                              : File::open(path, O_WRONLY));
+    TRY(staged.seek(0));
+    TRY(stream.copy_from(staged));
+    return {};
+  }
+
+  const v1::Plan& plan_;
+  int epoch_;
+  std::vector<Output> outputs_;
+};
+
+class Connector final : public TargetConnector {
+ public:
+  Result<void> check(const v1::Connection& connection, const config::Place& root) const override {
+    const config::Place place = root / "target" / "file";
+    const v1::FileSettings& settings = connection.target().file();
+    TRY(check_settings(settings, connection, place));
+    if (settings.csv().header_line() > 0 || !settings.csv().columns().empty())
+      return (place / "csv").error("header_line and columns are for a source");
+    const bool names_section = settings.path().find(kSection) != std::string::npos;
+    if (connection.sections_size() > 1 && !names_section)
+      return (place / "path")
+          .error("several sections cannot share one file")
+          .hint("put {section} in the path, in quotes");
+    for (int i = 0; names_section && i < connection.sections_size(); ++i) {
+      const std::string& name = connection.sections(i).name();
+      if (name.find('/') != std::string::npos || name == "..")
+        return (root / "sections")[i].error("{} cannot be part of a file's name", cite(name));
+    }
+    return {};
+  }
+
+  Result<void> prepare(v1::Plan& plan) const override {
+    const std::string path =
+        TRY(expand_dates(plan.connection().target().file().path(), plan.connection(), plan.time()));
+    for (v1::Output& output : *plan.mutable_outputs()) {
+      output.set_path(
+          path == kStandardStream
+              ? path
+              : resolve_path(plan.folder(), replace_all(path, kSection, output.section())));
+      if (std::error_code ignored;
+          path != kStandardStream &&
+          (path.ends_with('/') || fs::is_directory(output.path(), ignored))) {
+        return Error::fatal("the target {} is a folder", output.path());
+      }
+    }
+    return {};
+  }
+
+  Result<Encoding> encoding(const v1::Plan& plan, int section) const override {
+    return encoding_of(plan, section);
+  }
+  Result<std::unique_ptr<Target>> open(const v1::Plan& plan, int epoch,
+                                       uint64_t /*owner*/) const override {
+    return std::make_unique<FileTarget>(plan, epoch);
+  }
+  bool stages() const override { return true; }
+
+  void discard(const v1::Plan& plan, int epoch) const override {
+    for (; epoch > 0; --epoch) {
+      for (int section = 0; section < plan.outputs_size(); ++section)
+        unlink(staged_path(plan, section, epoch).c_str());
+    }
+  }
+};
+
+}  // namespace
+
+const TargetConnector& target_connector() {
+  static const Connector connector;
+  return connector;
+}
+
+}  // namespace penstock::connectors::file

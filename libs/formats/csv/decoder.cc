@@ -1,0 +1,200 @@
+#include "formats/csv/decoder.h"
+
+#include <simdjson.h>
+
+#include "base/text.h"
+
+namespace penstock::formats::csv {
+namespace {
+
+using record::Cell;
+
+constexpr size_t kSliceBytes = 32 << 10;
+
+class CsvDecoder final : public Decoder {
+ public:
+  CsvDecoder(Dialect dialect, size_t columns, size_t most_cells)
+      : dialect_(dialect), columns_(columns), most_cells_(most_cells) {}
+
+  void start(std::string_view chunk, int64_t first_line) override {
+    rest_ = chunk;
+    counted_line_ = first_line;
+    counted_to_ = chunk.data();
+    fault_.reset();
+  }
+
+  Result<bool> next(const std::vector<int>& wanted, Slice& slice) override {
+    if (fault_) return *fault_;
+    if (rest_.empty()) return false;
+    arena_.reset();
+    text_ = rest_.substr(0, rows_.scan(rest_, dialect_, kSliceBytes));
+    PENSTOCK_CHECK(!text_.empty());
+    rest_.remove_prefix(text_.size());
+    size_t count = simdjson::validate_utf8(text_) ? rows_.records().size() : count_valid_records();
+
+    slice.malformed.clear();
+    plain_.clear();
+    careful_.clear();
+    for (uint32_t position = 0; position < count; ++position) {
+      const Rows::Span& row = rows_.records()[position];
+      if (row.cells == columns_ && !row.needs_care) [[likely]] {
+        plain_.push_back({position, row.first_mark, row.start});
+      } else if (std::string problem = find_problem(row, position); fault_) {
+        count = position;
+      } else if (problem.empty()) {
+        careful_.push_back(position);
+      } else {
+        slice.malformed.push_back({position, std::move(problem), rows_.text_of(row)});
+      }
+    }
+    slice.table.resize(columns_, count);
+    for (const int column : wanted) {
+      Cell* cells = slice.table.column(column);
+      fill_plain(column, cells);
+      for (const uint32_t position : careful_)
+        cells[position] = Cell::of(*rows_.cell(rows_.records()[position], column, arena_));
+      for (const Slice::Malformed& row : slice.malformed) cells[row.position] = Cell::null();
+    }
+    return true;
+  }
+
+  int64_t line_of(uint32_t position) override {
+    const char* start = text_.data() + rows_.records()[position].start;
+    if (start < counted_to_) {
+      counted_line_ -= count_lines({start, counted_to_});
+    } else {
+      counted_line_ += count_lines({counted_to_, start});
+    }
+    counted_to_ = start;
+    return counted_line_;
+  }
+
+  std::vector<Cell> cells_of(uint32_t position) override {
+    std::vector<Cell> cells;
+    for (uint32_t i = 0; i < columns_; ++i)
+      cells.push_back(Cell::of(*rows_.cell(rows_.records()[position], i, arena_)));
+    return cells;
+  }
+
+ private:
+  struct PlainRow {
+    uint32_t position;
+    uint32_t first_mark;
+    uint32_t start;
+  };
+
+  void fill_plain(int column, Cell* cells) const {
+    const char* text = text_.data();
+    const uint32_t* marks = rows_.marks() + column;
+    const bool skips_space = dialect_.space_after_delimiter && column > 0;
+    for (const PlainRow& row : plain_) {
+      uint32_t start = column == 0 ? row.start : marks[row.first_mark - 1L] + 1;
+      if (skips_space) start += text[start] == ' ' ? 1 : 0;
+      const uint32_t quote = text[start] == '"' ? 1 : 0;
+      cells[row.position] = {text + start + quote, marks[row.first_mark] - start - 2 * quote,
+                             record::CellKind::kText};
+    }
+  }
+
+  size_t count_valid_records() {
+    const auto& records = rows_.records();
+    uint32_t valid = 0;
+    while (simdjson::validate_utf8(rows_.text_of(records[valid]))) ++valid;
+    fault_ = check_encoding(rows_.text_of(records[valid]), line_of(valid)).error();
+    return valid;
+  }
+
+  // Empty if the row is fine.
+  std::string find_problem(const Rows::Span& row, uint32_t position) {
+    bool overflows = row.cells > most_cells_;
+    for (uint32_t i = row.needs_care ? 0 : columns_; i < row.cells; ++i) {
+      const auto cell = rows_.cell(row, i, arena_);
+      if (cell) {
+        overflows = overflows || (i >= columns_ && !trim(*cell).empty());
+        continue;
+      }
+      // A stray opening quote has probably swallowed other rows, which nobody could then count.
+      if (count_lines(rows_.text_of(row)) > 0) {
+        fault_ = Error::fatal("line {}: a quote in field {} is not closed properly",
+                              line_of(position), i + 1)
+                     .hint("within a quoted value, a quote is written twice");
+      }
+      return fmt::format(
+          "field {} has text after its closing quote; within a quoted value, a quote is written "
+          "twice",
+          i + 1);
+    }
+    if (row.cells >= columns_ && !overflows) return "";
+    return fmt::format("expected {} fields, found {}{}", columns_, row.cells,
+                       overflows ? "; put quotes around values that contain the delimiter" : "");
+  }
+
+  const Dialect dialect_;
+  const size_t columns_;
+  const size_t most_cells_;
+  std::string_view rest_;
+  std::string_view text_;  // Of the slice.
+  const char* counted_to_ = nullptr;
+  int64_t counted_line_ = 0;
+  std::optional<Error> fault_;  // Follows the slice.
+  Rows rows_;
+  std::vector<PlainRow> plain_;
+  std::vector<uint32_t> careful_;
+  Arena arena_;
+};
+
+}  // namespace
+
+size_t Rows::scan(std::string_view text, Dialect dialect, size_t least_bytes) {
+  text_ = text;
+  dialect_ = dialect;
+  find_structure(text, dialect, least_bytes, structure_);
+  records_.clear();
+  uint32_t start = 0;
+  uint32_t first_mark = 0;
+  for (const Structure::Row& row : structure_.rows) {
+    if (row.has_content)
+      records_.push_back({start, first_mark, row.last_mark + 1 - first_mark, row.needs_care});
+    first_mark = row.last_mark + 1;
+    start = marks()[row.last_mark] + 1;
+    if (text[start - 1] == '\r' && start < text.size() && text[start] == '\n') ++start;
+  }
+  return start;
+}
+
+std::optional<std::string_view> Rows::cell(const Span& row, uint32_t index, Arena& arena) const {
+  const uint32_t start = index == 0 ? row.start : marks()[row.first_mark + index - 1] + 1;
+  std::string_view raw = text_.substr(start, marks()[row.first_mark + index] - start);
+  if (dialect_.space_after_delimiter && index > 0) consume(raw, " ");
+  if (!consume(raw, "\"")) return raw;
+  char* const copy = arena.allocate(raw.size());
+  char* end = copy;
+  do {
+    const size_t quote = raw.find('"');
+    end = copy_bytes(end, raw.substr(0, quote + 1));
+    raw.remove_prefix(quote + 1);
+  } while (consume(raw, "\""));
+  if (raw.find_first_not_of(' ') != std::string_view::npos) return std::nullopt;
+  return std::string_view(copy, end - 1);
+}
+
+std::unique_ptr<Decoder> make_decoder(Dialect dialect, size_t columns, size_t most_cells) {
+  return std::make_unique<CsvDecoder>(dialect, columns, most_cells);
+}
+
+Result<void> check_encoding(std::string_view text, int64_t first_line) {
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    if (!simdjson::validate_utf8(line)) {
+      return Error::fatal("line {}: the text is not valid in its encoding",
+                          first_line + count_lines({text.data(), line.data()}))
+          .hint(
+              "text is read as UTF-8 unless source.file.encoding names another, such as "
+              "windows-1252 or UTF-16");
+    }
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+  }
+  return {};
+}
+
+}  // namespace penstock::formats::csv

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "datetime/pattern.h"
+#include "mapping/step.h"
+
+namespace penstock::mapping {
+
+// How a source writes numbers and dates.
+struct Conventions {
+  const datetime::Locale* locale = nullptr;
+  int century_start = datetime::Pattern::kDefaultCenturyStart;
+
+  const datetime::Locale& language() const {
+    return locale != nullptr ? *locale : datetime::Locale::us();
+  }
+};
+
+// Reads dates by the user's patterns, and failing those, in the spellings that mean only one thing.
+class DateReader {
+ public:
+  static Result<DateReader> make(std::span<const std::string> patterns,
+                                 const Conventions& conventions);
+
+  // The cell must not be blank.
+  Result<datetime::Moment> read(Cell cell) const {
+    if (cell.kind == CellKind::kText && !patterns_.empty()) {
+      if (const auto moment = patterns_[0].parse(cell.text(), *language_)) return *moment;
+    }
+    return read_other(cell);
+  }
+
+ private:
+  Result<datetime::Moment> read_other(Cell cell) const;
+
+  const datetime::Locale* language_ = nullptr;
+  std::vector<datetime::Pattern> patterns_;
+  std::vector<datetime::Pattern> respellings_;
+};
+
+// The moment in ISO 8601.
+Cell iso_cell(const datetime::Moment& moment, Workspace& work);
+
+}  // namespace penstock::mapping

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include "config/place.h"
+#include "mapping/step.h"
+#include "script/script.h"
+
+namespace penstock::v1 {
+class Connection;
+}
+
+namespace penstock::mapping {
+
+enum class OnError { kReject, kContinue, kAbort };
+
+// A connection's sections, compiled. It is immutable, so threads may share it.
+struct Mapping {
+  struct Field {
+    std::string to;
+    std::optional<std::string> from;
+    bool is_constant = false;
+    std::optional<std::string> constant;  // Nothing stands for null.
+    std::optional<script::Script> when;
+    std::optional<script::Script> script;
+    std::vector<StepPointer> steps;
+  };
+  struct Section {
+    std::string name;
+    std::optional<script::Script> when;
+    std::vector<Field> fields;  // None copies every field.
+  };
+  struct Declared {
+    std::string name;
+    StepPointer conversion;  // Null for text.
+    bool included;
+  };
+
+  // Refuses whatever is wrong regardless of the source. `folder` is where secrets' files are.
+  static Result<Mapping> compile(const v1::Connection& connection, const config::Place& place,
+                                 const std::string& folder);
+
+  // The source's fields that it needs.
+  std::vector<std::string> wanted_names() const;
+
+  std::vector<Section> sections;
+  std::vector<Declared> declared;
+  StepPointer first_step;  // For every source field, or null.
+  StepPointer last_step;   // For every output field, or null.
+  OnError on_error = OnError::kReject;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace penstock::mapping
