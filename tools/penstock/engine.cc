@@ -1,0 +1,18 @@
+#include "penstock/engine.h"
+
+namespace penstock::cli {
+
+Result<std::unique_ptr<Engine>> Engine::open(const std::string& state_folder,
+                                             const runtime::Tuning& tuning) {
+  return std::make_unique<Engine>(TRY(store::open_sqlite_store(state_folder)), state_folder,
+                                  tuning);
+}
+
+Engine::Engine(std::unique_ptr<store::Store> store, const std::string& state_folder,
+               const runtime::Tuning& tuning)
+    : bus_(bus::make_local_bus()),
+      store_(std::move(store)),
+      blobs_(blobs::make_folder_blobs(state_folder + "/blobs")),
+      context_{*bus_, *store_, *blobs_, jobs_, tuning} {}
+
+}  // namespace penstock::cli
