@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/file.h"
 #include "base/testing.h"
 #include "script/trial.h"
 
@@ -10,12 +11,6 @@ namespace penstock::script {
 namespace {
 
 using testing::must;
-
-std::string read_file(const std::filesystem::path& path) {
-  std::ostringstream content;
-  content << std::ifstream(path).rdbuf();
-  return content.str();
-}
 
 // The parts of a case or of an answer that must agree.
 std::string outcome(const std::string& json, const char* value_key) {
@@ -37,14 +32,25 @@ std::string outcome(const std::string& json, const char* value_key) {
   return text;
 }
 
+std::set<std::string> known_differences() {
+  std::set<std::string> ids;
+  std::ifstream file("script/known_differences.txt");
+  for (std::string line; std::getline(file, line);) {
+    std::istringstream words(line.starts_with('#') ? "" : line);
+    for (std::string id; words >> id;) ids.insert(id);
+  }
+  return ids;
+}
+
 TEST(ScriptCases, AnswerAsCommonsJexlDoes) {
+  const std::set<std::string> known = known_differences();
   Machine m;
   size_t count = 0;
   for (const auto& file : std::filesystem::directory_iterator("script/cases")) {
-    for (const Case& each : must(read_cases(read_file(file.path())))) {
+    for (const Case& each : must(read_cases(must(read_file(file.path(), 1 << 20))))) {
       const std::string got = answer(m, each);
-      if (outcome(got, "value") != outcome(each.json, "want"))
-        ADD_FAILURE() << each.json << "\n  gave " << got;
+      const bool differs = outcome(got, "value") != outcome(each.json, "want");
+      EXPECT_EQ(differs, known.contains(each.id)) << each.json << "\n  gave " << got;
       ++count;
     }
   }

@@ -144,10 +144,10 @@ Value join(Machine& m, Value separator, const auto& items) {
 
 Value get_bytes(Machine& m, Value text, string_view charset) {
   m.spend(200 + text.extra() / 4);
-  // Java's UTF-16 is big-endian, and ICU's follows the machine.
-  auto encoder = Transcoder::open(
-      "UTF-8", equals_ignoring_case(charset, "UTF-16") ? "UnicodeBig" : std::string(charset),
-      Transcoder::Unknown::kReplace);
+  // Java's are big-endian, and ICU's follow the machine.
+  std::string name = ascii_lower(charset);
+  name = name == "utf-16" ? "UnicodeBig" : name == "utf-32" ? "UTF-32BE" : name;
+  auto encoder = Transcoder::open("UTF-8", name, Transcoder::Unknown::kReplace);
   if (!encoder) fail("{}", encoder.error().message());
   TextBuilder bytes(m);
   bytes.expect(text.extra() * 4UL);

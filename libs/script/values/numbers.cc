@@ -58,6 +58,10 @@ ShortestDigits::ShortestDigits(double number, bool is_float) {
   number = std::abs(number);
   char* end = is_float ? std::to_chars(text, std::end(text), static_cast<float>(number), kForm).ptr
                        : std::to_chars(text, std::end(text), number, kForm).ptr;
+  // Java takes the closest two digits, which matters only where the numbers are this sparse.
+  if (text[1] == 'e' && number < (is_float ? 1e-43 : 1e-322) && number > 0) {
+    end = std::to_chars(text, std::end(text), number, kForm, 1).ptr;
+  }
   const std::string_view written(text, end - text);
   const size_t mark = written.rfind('e');
   exponent = static_cast<int>(*parse_long(written.substr(mark + 1)));
