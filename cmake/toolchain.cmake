@@ -25,10 +25,13 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-c
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises both falsely inside std::string and std::optional.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # It reloads pairs of words just stored one by one as a vector, which stalls the processor.
+  add_compile_options(-fno-tree-slp-vectorize)
 endif()
 
 if(PENSTOCK_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${PENSTOCK_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_definitions(PENSTOCK_SANITIZED)
   add_link_options(-fsanitize=${PENSTOCK_SANITIZE})
 endif()
 if(PENSTOCK_FUZZ)

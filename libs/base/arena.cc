@@ -14,7 +14,7 @@ void Arena::add_block(size_t size) {
   // Spare room in proportion keeps a text that grows by extend() linear.
   const size_t wanted = std::min(size + size / 2, available());
   const size_t bytes = std::max(kBlockBytes, (wanted + 7) & ~size_t{7});
-  top_ = blocks_.emplace_back(std::make_unique_for_overwrite<char[]>(bytes)).get();
+  top_ = blocks_.emplace_back(std::make_unique_for_overwrite<char[]>(bytes + kStride)).get();
   end_ = top_ + bytes;
   held_bytes_ += bytes;
 }

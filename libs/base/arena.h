@@ -9,6 +9,7 @@
 namespace penstock {
 
 // Memory that is taken piece by piece and given back all at once. It runs no destructors.
+// A stride past the latest allocation may be overwritten.
 class Arena {
  public:
   // Thrown when the arena would pass the limit given to reset().
@@ -40,7 +41,7 @@ class Arena {
 
   std::string_view copy(std::string_view text) {
     char* start = allocate(text.size());
-    copy_bytes(start, text);
+    copy_loosely(start, text);
     return {start, text.size()};
   }
 
@@ -57,6 +58,7 @@ class Arena {
     limit_bytes_ = limit_bytes;
   }
 
+  void raise_limit(size_t bytes) { limit_bytes_ += bytes; }
   // How much more may be allocated.
   size_t available() const { return limit_bytes_ - std::min(limit_bytes_, held_bytes_); }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/digits.h"
+
 namespace penstock {
 
 void ByteBuffer::grow(size_t more) {
@@ -21,6 +23,14 @@ void ByteBuffer::append_digits(uint64_t number, int width) {
     size_ += 2;
     return;
   }
+  if (number < 100'000'000 && width <= 8) {
+    const uint64_t digits = spread_digits(number);
+    const int count = std::max(8 - std::countr_zero(digits | 1ULL << 56) / 8, width);
+    const uint64_t text = (digits | kEachByte * '0') >> (64 - 8 * count);
+    std::memcpy(start, &text, sizeof(text));
+    size_ += count;
+    return;
+  }
   const size_t before = size_;
   commit(std::to_chars(start, start + kMaxDigits, number).ptr);
   const int missing = width - static_cast<int>(size_ - before);
@@ -34,9 +44,14 @@ void ByteBuffer::append_number(int64_t number, int width) {
 
 void ByteBuffer::insert(size_t at, char byte, size_t count) {
   if (count == 0) return;
-  room(count);
-  std::memmove(data() + at + count, data() + at, size_ - at);
-  std::memset(data() + at, byte, count);
+  room(count + 2 * kStride);
+  if (count <= kStride && size_ - at <= kStride) {
+    copy_stride(data() + at + count, data() + at);
+    for (size_t i = 0; i < count; ++i) data()[at + i] = byte;
+  } else {
+    std::memmove(data() + at + count, data() + at, size_ - at);
+    std::memset(data() + at, byte, count);
+  }
   size_ += count;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -40,19 +41,63 @@ inline char* copy_bytes(char* to, std::string_view text) {
   return to + size;
 }
 
+// Most texts are short, and a branch on the size of each would often be mispredicted. Reading a
+// whole stride instead is harmless while it stays within the text's page of memory.
+constexpr size_t kStride = 32;
+inline bool can_read_stride([[maybe_unused]] const char* from) {
+#ifdef PENSTOCK_SANITIZED
+  return false;
+#else
+  constexpr uintptr_t kPageBytes = 4096;
+  // An empty text may point just past the end of a page.
+  return (reinterpret_cast<uintptr_t>(from) - 1) % kPageBytes < kPageBytes - kStride;
+#endif
+}
+// Hides from the compiler which object a pointer is into, so that it allows such a read.
+inline const char* unbounded(const char* from) {
+  asm("" : "+r"(from));
+  return from;
+}
+
+using HalfStride [[gnu::vector_size(16)]] = uint64_t;
+
+// The two may overlap.
+inline void copy_stride(char* to, const char* from) {
+  const auto first = load<HalfStride>(from);
+  const auto second = load<HalfStride>(from + sizeof(first));
+  std::memcpy(to, &first, sizeof(first));
+  std::memcpy(to + sizeof(first), &second, sizeof(second));
+}
+
+// As copy_bytes, but it may overwrite a stride at `to`.
+inline char* copy_loosely(char* to, std::string_view text) {
+  if (text.size() > kStride || !can_read_stride(text.data())) return copy_bytes(to, text);
+  copy_stride(to, unbounded(text.data()));
+  return to + text.size();
+}
+
+// Whether any of the first `size` bytes, at most a stride, has one of `bits` set in what
+// `load_half` gives for the offsets 0 and 16.
+[[gnu::always_inline]] inline bool any_in_stride(size_t size, uint64_t bits,
+                                                 const auto& load_half) {
+  static constexpr auto kOnesThenZeros = [] {
+    std::array<char, 2 * kStride> bytes{};
+    for (size_t i = 0; i < kStride; ++i) bytes[i] = '\xFF';
+    return bytes;
+  }();
+  const char* mask = kOnesThenZeros.data() + kStride - size;
+  const HalfStride seen =
+      (load_half(0) & load<HalfStride>(mask)) | (load_half(16) & load<HalfStride>(mask + 16));
+  return ((seen[0] | seen[1]) & bits) != 0;
+}
+
 // Equality without the call to memcmp for short texts.
-inline bool same_bytes(std::string_view a, std::string_view b) {
-  const size_t size = a.size();
-  if (size != b.size()) return false;
-  if (size > 16) return a == b;
-  const auto ends_match = [&]<class Word>(Word) {
-    const size_t tail = size - sizeof(Word);
-    return ((load<Word>(a.data()) ^ load<Word>(b.data())) |
-            (load<Word>(a.data() + tail) ^ load<Word>(b.data() + tail))) == 0;
-  };
-  if (size >= 8) return ends_match(uint64_t{});
-  if (size >= 4) return ends_match(uint32_t{});
-  return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a.back() == b.back());
+[[gnu::always_inline]] inline bool same_bytes(std::string_view a, std::string_view b) {
+  if (a.size() > kStride || !can_read_stride(a.data()) || !can_read_stride(b.data())) return a == b;
+  const bool differs = any_in_stride(a.size(), ~uint64_t{0}, [&](size_t at) {
+    return load<HalfStride>(unbounded(a.data()) + at) ^ load<HalfStride>(unbounded(b.data()) + at);
+  });
+  return ((a.size() ^ b.size()) | static_cast<size_t>(differs)) == 0;
 }
 
 // A growing run of bytes. Unlike std::string it appends inline and does not zero new room.
@@ -67,7 +112,7 @@ class ByteBuffer {
   }
   void commit(const char* end) { size_ = end - data_.get(); }
 
-  void append(std::string_view text) { commit(copy_bytes(room(text.size()), text)); }
+  void append(std::string_view text) { commit(copy_loosely(room(text.size() + kStride), text)); }
   void push(char byte) {
     *room(1) = byte;
     ++size_;

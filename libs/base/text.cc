@@ -4,6 +4,17 @@
 
 namespace penstock {
 
+bool is_long_text_ascii(std::string_view text) {
+  uint64_t seen = 0;
+  if (text.size() < 8) {
+    for (const char byte : text) seen |= static_cast<uint8_t>(byte);
+  } else {
+    for (size_t at = 0; at + 8 < text.size(); at += 8) seen |= load<uint64_t>(text.data() + at);
+    seen |= load<uint64_t>(text.data() + text.size() - 8);
+  }
+  return (seen & 0x8080808080808080) == 0;
+}
+
 std::string_view trim_slowly(std::string_view text) {
   constexpr std::string_view kSpaces = " \t\r\n";
   constexpr std::string_view kNoBreakSpace = "\u00A0";

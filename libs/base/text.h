@@ -1,5 +1,9 @@
 #pragma once
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <charconv>
 #include <optional>
 #include <string>
@@ -19,19 +23,33 @@ constexpr bool is_one_of(char c, std::string_view set) {
   return set.find(c) != std::string_view::npos;
 }
 
+bool is_long_text_ascii(std::string_view text);
 inline bool is_ascii(std::string_view text) {
-  const char* data = text.data();
-  const size_t size = text.size();
-  uint64_t seen = 0;
-  if (size >= 8) {
-    for (size_t at = 0; at + 8 < size; at += 8) seen |= load<uint64_t>(data + at);
-    seen |= load<uint64_t>(data + size - 8);
-  } else if (size >= 4) {
-    seen = load<uint32_t>(data) | load<uint32_t>(data + size - 4);
-  } else if (size > 0) {
-    seen = static_cast<uint8_t>(data[0] | data[size / 2] | data[size - 1]);
+  if (text.size() > kStride || !can_read_stride(text.data())) return is_long_text_ascii(text);
+  return !any_in_stride(text.size(), 0x8080808080808080,
+                        [&](size_t at) { return load<HalfStride>(unbounded(text.data()) + at); });
+}
+
+// Calls `visit` with each offset at which the byte stands, in order.
+[[gnu::always_inline]] inline void each_position(std::string_view text, char wanted,
+                                                 const auto& visit) {
+  for (size_t at = 0; at < text.size(); at += kStride) {
+    const size_t size = std::min(text.size() - at, kStride);
+    uint64_t found = 0;
+#ifdef __SSE2__
+    if (can_read_stride(text.data() + at)) {
+      const auto half = [&](size_t from) -> uint64_t {
+        return _mm_movemask_epi8(
+            _mm_cmpeq_epi8(load<__m128i>(unbounded(text.data()) + from), _mm_set1_epi8(wanted)));
+      };
+      found = (half(at) | half(at + 16) << 16) & ((uint64_t{1} << size) - 1);
+    } else
+#endif
+    {
+      for (size_t i = 0; i < size; ++i) found |= static_cast<uint64_t>(text[at + i] == wanted) << i;
+    }
+    for (; found != 0; found &= found - 1) visit(at + __builtin_ctzll(found));
   }
-  return (seen & 0x8080808080808080) == 0;
 }
 
 // Removes `prefix` from the front of `text`, if it is there.

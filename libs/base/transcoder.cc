@@ -56,6 +56,16 @@ bool Transcoder::convert(std::string_view bytes, bool is_last, ByteBuffer& out) 
                    &status);
     out.commit(to);
   }
+  if (U_FAILURE(status) != 0 && state.pivot_start < state.pivot_end) {
+    // What was read before a bad byte is still waiting to be written.
+    UErrorCode ignored = U_ZERO_ERROR;
+    const size_t room = 4 * state.pivot.size();
+    char* to = out.room(room);
+    const UChar* waiting = state.pivot_start;
+    ucnv_fromUnicode(state.to.getAlias(), &to, to + room, &waiting, state.pivot_end, nullptr, 1,
+                     &ignored);
+    out.commit(to);
+  }
   return U_SUCCESS(status) != 0;
 }
 

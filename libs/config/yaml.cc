@@ -21,7 +21,7 @@ constexpr size_t kMaxFileBytes = 16 << 20;
 constexpr int kMaxValues = 2'000'000;
 
 bool is_reference(const YAML::Node& node) {
-  return node.IsMap() && node.size() == 1 && node["env"].IsDefined();
+  return node.IsMap() && node.size() == 1 && node["env"].IsDefined() && node["env"].IsScalar();
 }
 
 Error wrong_shape(const YAML::Node& node, const Place& place, std::string_view wanted) {

@@ -348,6 +348,8 @@ Result<Pattern> Pattern::compile(std::string_view text, Dialect dialect, int cen
   pattern.dialect_ = dialect;
   pattern.century_start_ = dialect == Dialect::kJavaTime ? 2000 : century_start;
   pattern.elements_ = TRY_WITHIN(Compiler(text, dialect).compile(), "date pattern {}", cite(text));
+  for (const Element& element : pattern.elements_)
+    pattern.fields_ |= element.field == kCount ? 0 : bit_of(element.field);
   pattern.find_fixed_layout();
   return pattern;
 }
@@ -361,26 +363,16 @@ std::string Pattern::likely_mistake(std::string_view text, Dialect dialect) {
     warning += warning.empty() ? "" : "; ";
     warning += "DD is the day of the year; use dd for the day of the month";
   }
-  return warning.empty() ? "" : fmt::format("in {}, {}", cite(text), warning);
-}
-
-void Pattern::find_fixed_layout() {
-  bool fixed = true;
-  for (const Element& element : elements_) {
-    const auto at = static_cast<uint8_t>(fixed_text_.size());
-    if (element.type == Type::kLiteral) {
-      for (size_t i = 0; i < element.text.size(); ++i) literal_places_.push_back(at + i);
-      fixed_text_ += element.text;
-      continue;
-    }
-    const bool is_year = element.field == kYear || element.field == kYearOfEra;
-    fixed = fixed && element.type == Type::kNumber && element.pad == 0 && !has(element.field) &&
-            element.width == (is_year ? 4 : 2) && (is_year || element.max_digits == 2);
-    if (element.field != kCount) fields_ |= bit_of(element.field);
-    slots_.push_back({element.field, at, static_cast<uint8_t>(element.width)});
-    fixed_text_.append(element.width, '0');
+  if (const auto pattern = compile(text, dialect);
+      pattern && pattern->has(Field::kMinute) && pattern->has_date() && !pattern->has_hour()) {
+    warning += warning.empty() ? "" : "; ";
+    warning += "mm is the minute; use MM for the month";
+  } else if (text.find("H:MM") != std::string_view::npos ||
+             text.find("h:MM") != std::string_view::npos) {
+    warning += warning.empty() ? "" : "; ";
+    warning += "MM is the month; use mm for the minute";
   }
-  if (!fixed || fixed_text_.size() > UINT8_MAX) fixed_text_.clear();
+  return warning.empty() ? "" : fmt::format("in {}, {}", cite(text), warning);
 }
 
 }  // namespace penstock::datetime

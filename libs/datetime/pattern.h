@@ -53,15 +53,31 @@ class Pattern {
   static std::string likely_mistake(std::string_view text, Dialect dialect);
 
   // False, with `out` partly written, if the pattern needs something that the moment lacks.
-  bool format(const Moment& moment, const Locale& locale, ByteBuffer& out) const;
+  bool format(const Moment& moment, const Locale& locale, ByteBuffer& out) const {
+    const size_t done = format_fixed(moment, out) ? fixed_elements_ : 0;
+    return done == elements_.size() || format_elements(done, moment, locale, out);
+  }
 
-  // Nothing unless the whole text fits the pattern and names a possible time.
-  std::optional<Moment> parse(std::string_view text, const Locale& locale) const;
+  // False unless the whole text fits the pattern and names a possible time. `moment` must be new;
+  // it is filled in place, as copying one that was just written stalls the processor.
+  bool parse(std::string_view text, const Locale& locale, Moment& moment) const {
+    const FixedReading fixed = read_fixed(text);
+    if (fixed.nano_of_day < 0) return read_elements(text, locale, moment);
+    moment.local.date = std::bit_cast<Date>(fixed.date);
+    moment.local.nano_of_day = fixed.nano_of_day;
+    moment.has_date = true;
+    moment.has_time = has_time() || dialect_ == Dialect::kJoda;
+    return true;
+  }
 
   const std::string& text() const { return text_; }
   bool has_date() const { return (fields_ & kDateFields) != 0; }
   bool has_time() const { return (fields_ & ~kDateFields) != 0; }
   bool has(Field field) const { return (fields_ & bit_of(field)) != 0; }
+  bool has_hour() const {
+    return has(Field::kHour) || has(Field::kClockHour) || has(Field::kHourOfAmPm) ||
+           has(Field::kClockHourOfAmPm);
+  }
 
  private:
   friend class PatternPrinter;
@@ -69,14 +85,17 @@ class Pattern {
 
   // Most patterns are only literals and numbers of two or four digits. Their text has every
   // character at a fixed place, and is printed and read without walking the elements.
-  struct Slot {
-    Field field;
-    uint8_t at;
-    uint8_t digits;
+  enum Part { kCentury, kYearInCentury, kMonth, kDay, kHour, kMinute, kSecond, kParts };
+  struct FixedReading {  // Plain words, which are returned in registers.
+    uint64_t date;
+    int64_t nano_of_day;  // Negative if the elements must decide.
   };
   void find_fixed_layout();
   bool format_fixed(const Moment& moment, ByteBuffer& out) const;
-  bool read_fixed(std::string_view text, ParsedFields& fields) const;
+  FixedReading read_fixed(std::string_view text) const;
+  bool format_elements(size_t first, const Moment& moment, const Locale& locale,
+                       ByteBuffer& out) const;
+  bool read_elements(std::string_view text, const Locale& locale, Moment& moment) const;
 
   std::string text_;
   Dialect dialect_ = Dialect::kJavaTime;
@@ -84,8 +103,9 @@ class Pattern {
   uint32_t fields_ = 0;
   std::vector<Element> elements_;
   std::string fixed_text_;  // Empty if the layout is not fixed.
-  std::vector<Slot> slots_;
-  std::vector<uint8_t> literal_places_;
+  size_t fixed_elements_ = 0;
+  std::string fixed_limits_;              // How far each byte may lie above that of fixed_text_.
+  std::array<uint8_t, kParts> places_{};  // Of two digits; the text's end if the part is absent.
 };
 
 }  // namespace penstock::datetime

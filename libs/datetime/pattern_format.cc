@@ -142,33 +142,9 @@ class PatternPrinter {
   ByteBuffer& out_;
 };
 
-bool Pattern::format_fixed(const Moment& moment, ByteBuffer& out) const {
-  const int32_t year = moment.local.date.year;
-  if (fixed_text_.empty() || year < 1 || year > 9999 || (has_date() && !moment.has_date) ||
-      (has_time() && !moment.has_time)) {
-    return false;
-  }
-  char* text = out.room(fixed_text_.size());
-  out.commit(copy_bytes(text, fixed_text_));
-  const auto write_pair = [](char* to, uint32_t pair) {
-    to[0] = static_cast<char>('0' + pair / 10);
-    to[1] = static_cast<char>('0' + pair % 10);
-  };
-  const DateTime local = moment.local;
-  for (const Slot slot : slots_) {
-    if (slot.digits == 4) {
-      write_pair(text + slot.at, year / 100);
-      write_pair(text + slot.at + 2, year % 100);
-    } else {
-      write_pair(text + slot.at, field_value(local, slot.field));
-    }
-  }
-  return true;
-}
-
-bool Pattern::format(const Moment& moment, const Locale& locale, ByteBuffer& out) const {
-  return format_fixed(moment, out) ||
-         PatternPrinter(*this, moment, locale, out).print(0, elements_.size());
+bool Pattern::format_elements(size_t first, const Moment& moment, const Locale& locale,
+                              ByteBuffer& out) const {
+  return PatternPrinter(*this, moment, locale, out).print(first, elements_.size());
 }
 
 }  // namespace penstock::datetime

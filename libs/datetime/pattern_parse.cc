@@ -248,31 +248,12 @@ class PatternReader {
   ParsedFields& fields_;
 };
 
-bool Pattern::read_fixed(std::string_view text, ParsedFields& fields) const {
-  if (text.size() != fixed_text_.size() || text.empty()) return false;
-  bool fits = true;
-  for (const uint8_t at : literal_places_) fits &= text[at] == fixed_text_[at];
-  const auto read_pair = [&](size_t at) {
-    const auto tens = static_cast<uint8_t>(text[at] - '0');
-    const auto ones = static_cast<uint8_t>(text[at + 1] - '0');
-    fits &= std::max(tens, ones) <= 9;
-    return tens * 10 + ones;
-  };
-  for (const Slot slot : slots_) {
-    const int pair = read_pair(slot.at);
-    fields.values[static_cast<int>(slot.field)] =
-        slot.digits == 4 ? pair * 100 + read_pair(slot.at + 2) : pair;
-  }
-  fields.present = fits ? fields_ : 0;
-  return fits;
-}
-
-std::optional<Moment> Pattern::parse(std::string_view text, const Locale& locale) const {
+bool Pattern::read_elements(std::string_view text, const Locale& locale, Moment& moment) const {
   ParsedFields fields;
-  if (!read_fixed(text, fields) && !PatternReader(*this, text, locale, fields).read_all()) {
-    return std::nullopt;
-  }
-  return resolve(fields, dialect_);
+  if (!PatternReader(*this, text, locale, fields).read_all()) return false;
+  const auto resolved = resolve(fields, dialect_);
+  if (resolved) moment = *resolved;
+  return resolved.has_value();
 }
 
 }  // namespace penstock::datetime

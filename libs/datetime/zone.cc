@@ -177,19 +177,4 @@ std::string Zone::name_at(int64_t epoch_seconds, bool full, const std::string& l
   return name.toUTF8String(text);
 }
 
-std::optional<ZonedTime> ZonedTime::of_instant(Seconds instant, const Zone* zone) {
-  if (!DateTime::of_seconds(instant.seconds, 0)) return std::nullopt;
-  const int offset = zone->offset_at(instant.seconds);
-  const auto local = DateTime::of_seconds(instant.seconds + offset, instant.nanos);
-  if (!local) return std::nullopt;
-  return ZonedTime{*local, offset, zone};
-}
-
-std::optional<ZonedTime> ZonedTime::of_local(DateTime local, const Zone* zone,
-                                             std::optional<int> preferred) {
-  const Zone::Offsets offsets = zone->offsets_of(local.seconds());
-  if (offsets.is_gap()) return of_instant({local.seconds() - offsets.before, local.nanos()}, zone);
-  return ZonedTime{local, preferred == offsets.after ? offsets.after : offsets.before, zone};
-}
-
 }  // namespace penstock::datetime

@@ -61,4 +61,20 @@ struct ZonedTime {
   Seconds instant() const { return {local.seconds() - offset, local.nanos()}; }
 };
 
+inline std::optional<ZonedTime> ZonedTime::of_instant(Seconds instant, const Zone* zone) {
+  if (instant.seconds < -kFarDays * kSecondsPerDay || instant.seconds > kFarDays * kSecondsPerDay)
+    return std::nullopt;
+  const int offset = zone->offset_at(instant.seconds);
+  const auto local = DateTime::of_seconds(instant.seconds + offset, instant.nanos);
+  if (!local) return std::nullopt;
+  return ZonedTime{*local, offset, zone};
+}
+
+inline std::optional<ZonedTime> ZonedTime::of_local(DateTime local, const Zone* zone,
+                                                    std::optional<int> preferred) {
+  const Zone::Offsets offsets = zone->offsets_of(local.seconds());
+  if (offsets.is_gap()) return of_instant({local.seconds() - offsets.before, local.nanos()}, zone);
+  return ZonedTime{local, preferred == offsets.after ? offsets.after : offsets.before, zone};
+}
+
 }  // namespace penstock::datetime

@@ -18,25 +18,20 @@ namespace hn = hwy::HWY_NAMESPACE;
 using record::Cell;
 using record::CellKind;
 
-constexpr size_t kStride = 32;
 constexpr size_t kSlack = kStride + 16;  // Room for a stride's overshoot and the punctuation.
 constexpr hn::CappedTag<uint8_t, kStride> kTag;
 using Bytes = hn::Vec<decltype(kTag)>;
 
-// Copies a cell in whole strides, with no branch on the size of a short one, and says whether it
-// has a special byte. Reading past a cell is harmless while the read stays within a page of memory.
+// Copies a cell in whole strides, and says whether it has a special byte.
 template <class IsSpecial>
 HWY_INLINE bool copy_and_test(char* to, Cell cell, const IsSpecial& is_special) {
-  constexpr bool kIsWatched = HWY_IS_ASAN || HWY_IS_TSAN;
-  constexpr uintptr_t kPageBytes = 4096;
   uint64_t found = 0;
   size_t at = 0;
   do {
     const char* from = cell.data + at;
     const size_t size = std::min<size_t>(cell.size - at, kStride);
     char near_edge[kStride];
-    if (HWY_UNLIKELY(kIsWatched || (reinterpret_cast<uintptr_t>(from) - 1) % kPageBytes >=
-                                       kPageBytes - kStride)) {
+    if (HWY_UNLIKELY(!can_read_stride(from))) {
       std::memset(near_edge, 0, kStride);
       copy_bytes(near_edge, {from, size});
       from = near_edge;
@@ -94,20 +89,23 @@ void write_csv(const record::Selection& rows, CsvStyle style, ByteBuffer& out) {
   char* to = out.room(0);
   const char* limit = to;
   for (const uint32_t row : rows.rows) {
+    size_t bytes = 0;
     for (const Cell* column : columns) {
       const Cell cell = column[row];
+      bytes |= cell.size;
       if (const size_t most = 2UL * cell.size + kSlack;
           HWY_UNLIKELY(static_cast<size_t>(limit - to) < most)) {
         out.commit(to);
         to = out.room(most + 8192);
         limit = to + most + 8192;
       }
-      // A lone empty cell would make a blank row.
+      // A row that is blank unless it has quotes would not be read back.
       const bool quoted = style.quote_all || copy_and_test(to, cell, needs_quotes) ||
                           (columns.size() == 1 && trim(cell.text()).empty());
       to = quoted ? write_quoted(to, cell) : to + cell.size;
       *to++ = style.delimiter;
     }
+    if (HWY_UNLIKELY(bytes == 0 && to[-2] != '"')) to = copy_bytes(to - 1, "\"\",");
     if (style.crlf) (to++)[-1] = '\r';
     to[-1] = '\n';
   }

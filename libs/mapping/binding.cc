@@ -19,9 +19,9 @@ class Binder {
     }
     for (const Mapping::Section& plan : binding_.mapping->sections) {
       Binding::Section section;
-      section.when = TRY(bind_script(plan.when, section.when_inputs));
+      section.when = TRY((plan.place / "when").check(bind_script(plan.when, section.when_inputs)));
       for (const Mapping::Field& field : plan.fields)
-        section.fields.push_back(TRY(bind_field(field)));
+        section.fields.push_back(TRY(field.place.check(bind_field(field))));
       if (plan.fields.empty()) section.fields = TRY(copy_all(first_names));
       wanted_.insert(section.when_inputs.begin(), section.when_inputs.end());
       for (const Binding::Field& field : section.fields)
@@ -30,7 +30,7 @@ class Binder {
     }
     binding_.wanted.assign(wanted_.begin(), wanted_.end());
     for (const Mapping::Declared& field : binding_.mapping->declared) {
-      const int column = TRY(find(field.name, field.included));
+      const int column = TRY(field.place.check(find(field.name, field.included)));
       if (field.conversion && wanted_.contains(column))
         binding_.conversions.emplace_back(column, field.conversion.get());
     }

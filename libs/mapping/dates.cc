@@ -55,6 +55,15 @@ Result<DateReader> DateReader::make(std::span<const std::string> patterns,
   for (const std::string& text : patterns) {
     reader.patterns_.push_back(
         TRY(Pattern::compile(text, Dialect::kMapping, conventions.century_start)));
+    // The missing part would silently be taken for January, or be dropped.
+    using enum datetime::Field;
+    const Pattern& pattern = reader.patterns_.back();
+    if ((pattern.has(kDay) && !pattern.has(kMonth)) ||
+        (pattern.has(kMinute) && !pattern.has_hour())) {
+      return Error::invalid("the pattern {} has a day but no month, or a minute but no hour",
+                            cite(text))
+          .hint("MM is the month, and mm the minute");
+    }
   }
   // With several patterns, the separator may be what tells them apart.
   for (const std::string& text :
@@ -68,7 +77,7 @@ Result<Moment> DateReader::read_other(Cell cell) const {
   const std::string_view text = trim(cell.text());
   const bool is_typed = cell.kind == CellKind::kDate || cell.kind == CellKind::kDateTime;
   for (const Pattern& pattern : is_typed ? std::span<const Pattern>() : patterns_) {
-    if (const auto moment = pattern.parse(text, *language_)) return *moment;
+    if (Moment moment; pattern.parse(text, *language_, moment)) return moment;
   }
   // A pattern such as yyyy-dd-MM makes even ISO 8601 ambiguous.
   const auto swaps_day = [](const Pattern& pattern) {
@@ -78,10 +87,10 @@ Result<Moment> DateReader::read_other(Cell cell) const {
     if (const auto moment = read_iso(text)) return *moment;
     for (const auto* others : {&respellings_, &unambiguous_patterns()}) {
       for (const Pattern& pattern : *others) {
-        auto moment = pattern.parse(text, *language_);
-        if (!moment && language_ != &datetime::Locale::us())
-          moment = pattern.parse(text, datetime::Locale::us());
-        if (moment) return *moment;
+        Moment moment;
+        if (pattern.parse(text, *language_, moment) ||
+            pattern.parse(text, datetime::Locale::us(), moment))
+          return moment;
       }
     }
   }

@@ -21,12 +21,13 @@ class DateReader {
   static Result<DateReader> make(std::span<const std::string> patterns,
                                  const Conventions& conventions);
 
-  // The cell must not be blank.
-  Result<datetime::Moment> read(Cell cell) const {
-    if (cell.kind == CellKind::kText && !patterns_.empty()) {
-      if (const auto moment = patterns_[0].parse(cell.text(), *language_)) return *moment;
-    }
-    return read_other(cell);
+  // The cell must not be blank, and the moment must be new.
+  Result<void> read(Cell cell, datetime::Moment& moment) const {
+    if (cell.kind == CellKind::kText && !patterns_.empty() &&
+        patterns_[0].parse(cell.text(), *language_, moment))
+      return {};
+    moment = TRY(read_other(cell));
+    return {};
   }
 
  private:

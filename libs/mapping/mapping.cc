@@ -68,7 +68,7 @@ class MappingCompiler {
       const StepPointer conversion =
           TRY(here.check(make_conversion(field.type(), patterns, conventions_)));
       mapping_.declared.push_back({field.name(), field.type() == v1::TEXT ? nullptr : conversion,
-                                   !field.has_include() || field.include()});
+                                   !field.has_include() || field.include(), here});
     }
     return {};
   }
@@ -91,7 +91,7 @@ class MappingCompiler {
   }
 
   Result<Mapping::Section> read_section(const v1::Section& settings, const Place& place) {
-    Mapping::Section section{.name = settings.name()};
+    Mapping::Section section{.name = settings.name(), .place = place};
     if (settings.has_when())
       section.when = TRY(read_script(settings.when(), std::nullopt, place / "when"));
     std::set<std::string> names;
@@ -106,7 +106,7 @@ class MappingCompiler {
   }
 
   Result<Mapping::Field> read_field(const v1::FieldMapping& settings, const Place& place) {
-    Mapping::Field field{.to = settings.to()};
+    Mapping::Field field{.to = settings.to(), .place = place};
     if (settings.has_value()
             ? settings.has_script() || (settings.has_from() && !settings.has_when())
             : !settings.has_from() && !settings.has_script()) {

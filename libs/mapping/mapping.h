@@ -24,16 +24,19 @@ struct Mapping {
     std::optional<script::Script> when;
     std::optional<script::Script> script;
     std::vector<StepPointer> steps;
+    config::Place place;
   };
   struct Section {
     std::string name;
     std::optional<script::Script> when;
     std::vector<Field> fields;  // None copies every field.
+    config::Place place;
   };
   struct Declared {
     std::string name;
     StepPointer conversion;  // Null for text.
     bool included;
+    config::Place place;
   };
 
   // Refuses whatever is wrong regardless of the source. `folder` is where secrets' files are.

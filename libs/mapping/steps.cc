@@ -37,7 +37,8 @@ Result<Cell> to_binary(Cell cell, Workspace& work) {
 }
 
 Result<Cell> to_time(const DateReader& reader, CellKind kind, Cell cell, Workspace& work) {
-  Moment moment = TRY(reader.read(cell));
+  Moment moment;
+  TRY(reader.read(cell, moment));
   if (!moment.has_date)
     return Error::bad_record("{} lacks a year, a month or a day", cite(cell.text()));
   if (kind == CellKind::kDate && moment.local.nano_of_day != 0) {
@@ -66,9 +67,12 @@ struct DateTransform {
 
   Result<Cell> operator()(Cell cell, Workspace& work) const {
     if (trim(cell.text()).empty()) return cell;
-    Moment moment = TRY(reader.read(cell));
+    Moment moment;
+    TRY(reader.read(cell, moment));
     if (moment.has_date && moment.has_time && (to_zone != nullptr || moment.zone != nullptr)) {
       auto zoned = moment.zoned(from_zone);
+      if (zoned && !moment.offset && zoned->local != moment.local)
+        return Error::bad_record("the clocks in {} skip {}", zoned->zone->id(), cite(cell.text()));
       if (zoned && to_zone != nullptr)
         zoned = datetime::ZonedTime::of_instant(zoned->instant(), to_zone);
       if (!zoned)
@@ -79,9 +83,9 @@ struct DateTransform {
     if (!pattern) return iso_cell(moment, work);
     if (!moment.has_time && moment.has_date) {
       // A day is written as its start, in the zone of the output.
-      const auto start =
-          to_zone != nullptr && !moment.offset ? moment.zoned(to_zone) : std::nullopt;
-      moment = start ? Moment::of(*start) : moment;
+      if (to_zone != nullptr && !moment.offset) {
+        if (const auto start = moment.zoned(to_zone)) moment = Moment::of(*start);
+      }
       moment.has_time = true;
     }
     if (pattern->format(moment, *language, work.scratch)) return work.keep(CellKind::kText);

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/identity.h"
-#include "datetime/zone.h"
+#include "datetime/pattern.h"
 #include "runtime/runs.h"
 
 namespace penstock::runtime {
@@ -48,6 +48,16 @@ Result<mapping::Mapping> check_connection(const config::ConnectionFile& file) {
   }
   mapping::Mapping mapping = TRY(mapping::Mapping::compile(connection, file.place, file.folder));
   TRY(connectors::check_ends(connection, file.place));
+  for (const auto& [end, path] : {std::pair{"source", connection.source().file().path()},
+                                  {"target", connection.target().file().path()}}) {
+    for (size_t at = 0; (at = path.find("%d{", at)) != std::string::npos; at += 3) {
+      const std::string mistake = datetime::Pattern::likely_mistake(
+          path.substr(at + 3, path.find('}', at) - at - 3), datetime::Dialect::kSimple);
+      if (!mistake.empty())
+        mapping.warnings.push_back((file.place / end / "file" / "path").describe() + ": " +
+                                   mistake);
+    }
+  }
   return mapping;
 }
 

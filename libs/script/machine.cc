@@ -12,7 +12,7 @@ void throw_failure(Failure::Cause cause, fmt::string_view text, fmt::format_args
 
 Value Machine::text(std::string_view bytes) {
   char* copy = arena.allocate(bytes.size());
-  copy_bytes(copy, bytes);
+  copy_loosely(copy, bytes);
   if (is_ascii(bytes)) return Value::of_text({copy, bytes.size()}, true);
   return Value::of_text({copy, join_surrogates(copy, bytes.size())}, false);
 }
@@ -28,6 +28,7 @@ bool Machine::spend_time() {
 void Machine::trim_caches() {
   has_compiled_ = false;
   regexes.trim();
+  formats.trim();
   java_patterns.trim();
   joda_patterns.trim();
   locales.trim();

@@ -17,6 +17,7 @@ class Zone;
 namespace penstock::script {
 
 class Regex;
+struct TextFormat;
 
 // What one evaluation may use. Each byte of the row adds to the first two, so that a script which
 // is linear in its input always has room.
@@ -30,18 +31,23 @@ constexpr int kMaxCallDepth = 1000;
 // owns it and may run any Script on it. Values last until the next begin().
 class Machine {
  public:
-  void begin(const Row* next_row, size_t row_bytes) {
+  void begin(const Row* next_row) {
     row = next_row;
-    arena.reset(kMemoryBudget + kMemoryPerRowByte * row_bytes);
-    steps_left_ = kStepBudget + kStepsPerRowByte * static_cast<int64_t>(row_bytes);
+    arena.reset(kMemoryBudget);
+    steps_left_ = kStepBudget;
     stack_floor_ = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - kNativeStackBytes;
     depth = 0;
-    target = Value::make(Kind::kUndefined);
-    cursor = {};
+    cursor.text.meta = 0;
     effects.clear();
     if (has_compiled_) [[unlikely]] {
       trim_caches();
     }
+  }
+
+  // Each byte of the row adds to the budgets.
+  void allow_for(size_t bytes) {
+    arena.raise_limit(kMemoryPerRowByte * bytes);
+    steps_left_ += kStepsPerRowByte * static_cast<int64_t>(bytes);
   }
 
   void spend(int64_t steps) {
@@ -67,6 +73,9 @@ class Machine {
     }
   }
 
+  static constexpr int32_t kTargetSlot = 0;
+  Value& target() const { return globals[kTargetSlot]; }  // $tgt.val
+
   // Copies the text into the arena.
   Value text(std::string_view bytes);
 
@@ -78,7 +87,6 @@ class Machine {
 
   Value* globals = nullptr;
   Value* locals = nullptr;
-  Value target;    // $tgt.val
   Value returned;  // Travels beside a kReturn.
   int depth = 0;
   uint32_t at = 0;  // The offset in the script to blame if what runs now fails.
@@ -92,6 +100,7 @@ class Machine {
   } cursor;
 
   TextCache<Regex> regexes;
+  TextCache<TextFormat> formats;
   TextCache<datetime::Pattern> java_patterns;
   TextCache<datetime::Pattern> joda_patterns;
   TextCache<const datetime::Locale*> locales;

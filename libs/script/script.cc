@@ -12,17 +12,22 @@ namespace {
 
 constexpr const char* kOutOfMemory = "the script uses too much memory";
 
-size_t bytes_in_use(const Findings& findings, const Row& row) {
-  const auto size_of = [&](int column) {
-    return column < 0 ? 0 : row.table->column(column)[row.position].size;
+[[gnu::always_inline]] inline void set_up_frame(Machine& m, const Script::Program& program,
+                                                const Row& row) {
+  Value* const frame = m.globals = m.locals =
+      make_frame(m.arena.allocate_array<Value>(program.slots), program.slots);
+  const auto read = [&](int column) {
+    if (column < 0) return Value();
+    const record::Cell cell = row.table->column(column)[row.position];
+    m.allow_for(cell.size);
+    return from_cell(m, cell);
   };
-  size_t bytes = size_of(row.value_column);
-  for (const int column : row.columns) bytes += size_of(column);
-  if (findings.uses_all_fields) {
-    for (size_t column = 0; column < row.schema->size(); ++column)
-      bytes += size_of(static_cast<int>(column));
-  }
-  return bytes;
+  if (program.value_slot >= 0) frame[program.value_slot] = read(row.value_column);
+  for (size_t i = 0; i < row.columns.size(); ++i)
+    frame[program.field_slots[i]] = read(row.columns[i]);
+  if (!program.findings.uses_all_fields) return;
+  for (size_t column = 0; column < row.schema->size(); ++column)
+    m.allow_for(row.table->column(column)[row.position].size);
 }
 
 }  // namespace
@@ -55,7 +60,8 @@ Result<Script> Script::compile(std::string_view source, const Environment& envir
   auto program = std::make_shared<Program>();
   program->source = source;
   Machine& m = program->constants;
-  m.begin(nullptr, source.size());
+  m.begin(nullptr);
+  m.allow_for(source.size());
   try {
     Compiler(*program, environment).compile(Parser(m, program->source).script());
   } catch (const Failure& failure) {
@@ -74,11 +80,13 @@ template <class Convert>
 auto Script::evaluate(Machine& m, const Row& row, const Convert& convert) const
     -> Result<decltype(convert(Value()))> {
   const Program& program = *program_;
-  m.begin(&row, bytes_in_use(program.findings, row));
+  m.begin(&row);
   try {
-    m.globals = m.locals = make_frame(m.arena.allocate_array<Value>(program.slots), program.slots);
-    const Value last = program.body.get(m);
-    return convert(!m.target.is(Kind::kUndefined) ? m.target : last.is_jump() ? m.returned : last);
+    set_up_frame(m, program, row);
+    const Value last = program.body.run(m);
+    return convert(!m.target().is(Kind::kUndefined) ? m.target()
+                   : last.is_jump()                 ? m.returned
+                                                    : last);
   } catch (const Failure& failure) {
     if (failure.cause == Failure::Cause::kRejected) return Error::bad_record("{}", failure.message);
     return program.error_at(m.at, failure.message);

@@ -14,7 +14,7 @@ Result<void> check_fields(const config::ConnectionFile& file, const mapping::Map
   const auto job = plan ? runtime::make_job(*plan, mapping, notes) : Error::invalid("");
   for (const std::string& note : notes)
     say(fmt::format("warning: {}: {}", file.place.describe(), note));
-  if (plan && !job) return (file.place / "source").blame(job.error());
+  if (plan && !job) return job.error();
   return {};
 }
 

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "penstock/commands.h"
 #include "penstock/output.h"
@@ -64,6 +65,8 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
+      if (argc > 1 && argv[1][0] != '-' && app_.get_subcommands().empty())
+        return unknown_command(argv[1]);
       return app_.exit(error) == 0 ? Exit::kDone : Exit::kInvalid;
     }
     Result<Exit> outcome = chosen_(options_);
@@ -75,6 +78,18 @@ class CommandLine {
   }
 
  private:
+  Exit unknown_command(const char* word) const {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app_.get_subcommands(nullptr))
+      names.push_back(command->get_name());
+    const std::string suggestion = did_you_mean(word, names);
+    say("error: " +
+        Error::invalid("there is no command {}", cite(word))
+            .hint(suggestion.empty() ? "the commands are " + list_names(names) : suggestion)
+            .describe());
+    return Exit::kInvalid;
+  }
+
   void add(CLI::App& parent, const char* name, Command command, const char* description) {
     latest_ =
         parent.add_subcommand(name, description)->callback([this, command] { chosen_ = command; });

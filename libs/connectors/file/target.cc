@@ -208,6 +208,10 @@ class Connector final : public TargetConnector {
     TRY(check_settings(settings, connection, place));
     if (settings.csv().header_line() > 0 || !settings.csv().columns().empty())
       return (place / "csv").error("header_line and columns are for a source");
+    if (settings.csv().bom() && !settings.encoding().empty() &&
+        !ascii_lower(settings.encoding()).starts_with("utf")) {
+      return (place / "csv").error("{} has no byte-order mark", settings.encoding());
+    }
     const bool names_section = settings.path().find(kSection) != std::string::npos;
     if (connection.sections_size() > 1 && !names_section)
       return (place / "path")
@@ -224,6 +228,7 @@ class Connector final : public TargetConnector {
   Result<void> prepare(v1::Plan& plan) const override {
     const std::string path =
         TRY(expand_dates(plan.connection().target().file().path(), plan.connection(), plan.time()));
+    std::set<std::string> files;
     for (v1::Output& output : *plan.mutable_outputs()) {
       output.set_path(
           path == kStandardStream
@@ -234,6 +239,12 @@ class Connector final : public TargetConnector {
           (path.ends_with('/') || fs::is_directory(output.path(), ignored))) {
         return Error::fatal("the target {} is a folder", output.path());
       }
+      if (is_stream(output.path())) continue;
+      std::error_code error;
+      const std::string real = fs::weakly_canonical(real_path(output.path()), error);
+      if (error) return Error::fatal("cannot write {}: {}", output.path(), error.message());
+      if (!files.insert(real).second)
+        return Error::fatal("two sections would both write the file {}", real);
     }
     return {};
   }

@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <span>
+
 #include "base/text.h"
 
 namespace penstock::formats::csv {
@@ -10,6 +12,7 @@ namespace {
 using record::Cell;
 
 constexpr size_t kSliceBytes = 32 << 10;
+constexpr const char* kQuoteRule = "within a quoted value, a quote is written twice";
 
 class CsvDecoder final : public Decoder {
  public:
@@ -33,27 +36,28 @@ class CsvDecoder final : public Decoder {
     size_t count = simdjson::validate_utf8(text_) ? rows_.records().size() : count_valid_records();
 
     slice.malformed.clear();
-    plain_.clear();
-    careful_.clear();
+    mended_.clear();
+    sound_.resize(count);
+    size_t sound = 0;
     for (uint32_t position = 0; position < count; ++position) {
       const Rows::Span& row = rows_.records()[position];
-      if (row.cells == columns_ && !row.needs_care) [[likely]] {
-        plain_.push_back({position, row.first_mark, row.start});
-      } else if (std::string problem = find_problem(row, position); fault_) {
-        count = position;
-      } else if (problem.empty()) {
-        careful_.push_back(position);
-      } else {
-        slice.malformed.push_back({position, std::move(problem), rows_.text_of(row)});
+      if (row.cells != columns_ || row.needs_care) [[unlikely]] {
+        const Verdict verdict = examine(row, position, slice);
+        if (verdict == Verdict::kFatal) count = position;
+        if (verdict != Verdict::kSound) continue;
       }
+      sound_[sound++] = {position, row.first_mark, row.start};
     }
+    sound_.resize(sound);
     slice.table.resize(columns_, count);
     for (const int column : wanted) {
       Cell* cells = slice.table.column(column);
-      fill_plain(column, cells);
-      for (const uint32_t position : careful_)
-        cells[position] = Cell::of(*rows_.cell(rows_.records()[position], column, arena_));
+      fill(column, cells);
       for (const Slice::Malformed& row : slice.malformed) cells[row.position] = Cell::null();
+    }
+    for (const Mended& cell : mended_) {
+      if (cell.position < count)
+        slice.table.column(cell.column)[cell.position] = Cell::of(cell.text);
     }
     return true;
   }
@@ -77,17 +81,23 @@ class CsvDecoder final : public Decoder {
   }
 
  private:
-  struct PlainRow {
+  enum class Verdict { kSound, kMalformed, kFatal };
+  struct Mended {
+    uint32_t position;
+    uint32_t column;
+    std::string_view text;
+  };
+  struct SoundRow {
     uint32_t position;
     uint32_t first_mark;
     uint32_t start;
   };
 
-  void fill_plain(int column, Cell* cells) const {
+  void fill(int column, Cell* cells) const {
     const char* text = text_.data();
     const uint32_t* marks = rows_.marks() + column;
     const bool skips_space = dialect_.space_after_delimiter && column > 0;
-    for (const PlainRow& row : plain_) {
+    for (const SoundRow& row : sound_) {
       uint32_t start = column == 0 ? row.start : marks[row.first_mark - 1L] + 1;
       if (skips_space) start += text[start] == ' ' ? 1 : 0;
       const uint32_t quote = text[start] == '"' ? 1 : 0;
@@ -104,29 +114,33 @@ class CsvDecoder final : public Decoder {
     return valid;
   }
 
-  // Empty if the row is fine.
-  std::string find_problem(const Rows::Span& row, uint32_t position) {
+  // For a row of another width, or one with quotes that fill() would get wrong.
+  Verdict examine(const Rows::Span& row, uint32_t position, Slice& slice) {
+    const auto reject = [&](std::string reason) {
+      slice.malformed.push_back({position, std::move(reason), rows_.text_of(row)});
+      return Verdict::kMalformed;
+    };
     bool overflows = row.cells > most_cells_;
     for (uint32_t i = row.needs_care ? 0 : columns_; i < row.cells; ++i) {
-      const auto cell = rows_.cell(row, i, arena_);
-      if (cell) {
+      if (i < columns_ && !rows_.raw_cell(row, i).starts_with('"')) continue;
+      if (const auto cell = rows_.cell(row, i, arena_)) {
+        if (i < columns_) mended_.push_back({position, i, *cell});
         overflows = overflows || (i >= columns_ && !trim(*cell).empty());
         continue;
       }
+      if (count_lines(rows_.text_of(row)) == 0)
+        return reject(
+            fmt::format("field {} has text after its closing quote; {}", i + 1, kQuoteRule));
       // A stray opening quote has probably swallowed other rows, which nobody could then count.
-      if (count_lines(rows_.text_of(row)) > 0) {
-        fault_ = Error::fatal("line {}: a quote in field {} is not closed properly",
-                              line_of(position), i + 1)
-                     .hint("within a quoted value, a quote is written twice");
-      }
-      return fmt::format(
-          "field {} has text after its closing quote; within a quoted value, a quote is written "
-          "twice",
-          i + 1);
+      fault_ = Error::fatal("line {}: a quote in field {} is not closed properly",
+                            line_of(position), i + 1)
+                   .hint(kQuoteRule);
+      return Verdict::kFatal;
     }
-    if (row.cells >= columns_ && !overflows) return "";
-    return fmt::format("expected {} fields, found {}{}", columns_, row.cells,
-                       overflows ? "; put quotes around values that contain the delimiter" : "");
+    if (row.cells >= columns_ && !overflows) return Verdict::kSound;
+    return reject(
+        fmt::format("expected {} fields, found {}{}", columns_, row.cells,
+                    overflows ? "; put quotes around values that contain the delimiter" : ""));
   }
 
   const Dialect dialect_;
@@ -138,8 +152,8 @@ class CsvDecoder final : public Decoder {
   int64_t counted_line_ = 0;
   std::optional<Error> fault_;  // Follows the slice.
   Rows rows_;
-  std::vector<PlainRow> plain_;
-  std::vector<uint32_t> careful_;
+  std::vector<SoundRow> sound_;
+  std::vector<Mended> mended_;
   Arena arena_;
 };
 
@@ -152,7 +166,7 @@ size_t Rows::scan(std::string_view text, Dialect dialect, size_t least_bytes) {
   records_.clear();
   uint32_t start = 0;
   uint32_t first_mark = 0;
-  for (const Structure::Row& row : structure_.rows) {
+  for (const Structure::Row& row : std::span(structure_.rows).first(structure_.row_count)) {
     if (row.has_content)
       records_.push_back({start, first_mark, row.last_mark + 1 - first_mark, row.needs_care});
     first_mark = row.last_mark + 1;
@@ -163,9 +177,7 @@ size_t Rows::scan(std::string_view text, Dialect dialect, size_t least_bytes) {
 }
 
 std::optional<std::string_view> Rows::cell(const Span& row, uint32_t index, Arena& arena) const {
-  const uint32_t start = index == 0 ? row.start : marks()[row.first_mark + index - 1] + 1;
-  std::string_view raw = text_.substr(start, marks()[row.first_mark + index] - start);
-  if (dialect_.space_after_delimiter && index > 0) consume(raw, " ");
+  std::string_view raw = raw_cell(row, index);
   if (!consume(raw, "\"")) return raw;
   char* const copy = arena.allocate(raw.size());
   char* end = copy;

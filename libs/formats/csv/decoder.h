@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/arena.h"
+#include "base/text.h"
 #include "formats/csv/scanner.h"
 #include "formats/format.h"
 
@@ -25,6 +26,12 @@ class Rows {
   const uint32_t* marks() const { return structure_.marks.data(); }
   std::string_view text_of(const Span& row) const {
     return text_.substr(row.start, marks()[row.first_mark + row.cells - 1] - row.start);
+  }
+  std::string_view raw_cell(const Span& row, uint32_t index) const {
+    const uint32_t start = index == 0 ? row.start : marks()[row.first_mark + index - 1] + 1;
+    std::string_view raw = text_.substr(start, marks()[row.first_mark + index] - start);
+    if (dialect_.space_after_delimiter && index > 0) consume(raw, " ");
+    return raw;
   }
   // Nothing if text follows the closing quote.
   std::optional<std::string_view> cell(const Span& row, uint32_t index, Arena& arena) const;

@@ -29,6 +29,7 @@ struct Reading {
   Dialect dialect;
   std::vector<SampleRow> rows;
   size_t usual_cells = 0;
+  size_t usual_extent = 0;
   size_t header = 0;
   size_t matches = 0;  // Wanted names in the header.
 
@@ -84,7 +85,14 @@ bool has_space_after_each_delimiter(const SampleRow& row, char delimiter) {
 void choose_header(Reading& reading, const Expectations& expected) {
   if (!expected.has_header || expected.header_line > 0) return;
   const size_t candidates = std::min(reading.rows.size(), kMostTitles);
+  // A row that fills every column is no title, unless a blank row sets it apart.
+  bool below_table_row = false;
   for (size_t i = 0; i < candidates && !expected.wanted.empty(); ++i) {
+    const SampleRow& row = reading.rows[i];
+    if (below_table_row && !row.follows_blank) break;
+    below_table_row =
+        static_cast<size_t>(std::ranges::count(row.cells, "")) + reading.usual_extent <=
+        row.cells.size();
     const NameIndex names(reading.rows[i].cells);
     const size_t matches = std::ranges::count_if(
         expected.wanted, [&](const std::string& name) { return !names.find(name).empty(); });
@@ -117,11 +125,15 @@ Reading read_with(std::string_view text, Dialect dialect, int64_t line,
                   const Expectations& expected) {
   Reading reading{dialect, read_rows(text, dialect, line, expected.header_line)};
   if (reading.rows.empty()) return reading;
-  std::map<size_t, size_t> widths;
-  for (const SampleRow& row : reading.rows) ++widths[row.cells.size()];
-  reading.usual_cells = std::ranges::max_element(widths, {}, [](const auto& width) {
-                          return std::pair(width.second, width.first);
-                        })->first;
+  const auto most_common = [&](const auto& measure) {
+    std::map<size_t, size_t> counts;
+    for (const SampleRow& row : reading.rows) ++counts[measure(row)];
+    return std::ranges::max_element(
+               counts, {}, [](const auto& count) { return std::pair(count.second, count.first); })
+        ->first;
+  };
+  reading.usual_cells = most_common([](const SampleRow& row) { return row.cells.size(); });
+  reading.usual_extent = most_common([](const SampleRow& row) { return row.extent; });
   choose_header(reading, expected);
   if (!dialect.space_after_delimiter && expected.has_header &&
       has_space_after_each_delimiter(reading.rows[reading.header], dialect.delimiter)) {
@@ -166,8 +178,15 @@ Result<Reading> choose_reading(std::string_view text, int64_t line, const Expect
 // With no wanted name to go by, a title might be the header of one column that holds separators.
 bool titles_are_certain(const Reading& reading, const Expectations& expected) {
   const SampleRow& header = reading.rows[reading.header];
-  if (reading.header == 0 || reading.matches > 0 || header.follows_blank) return true;
+  if (reading.matches > 0 || !expected.has_header || expected.header_line > 0) return true;
   const auto is_name = [](const std::string& cell) { return !cell.empty() && !is_digit(cell[0]); };
+  // Names with gaps, above a full row of names, may be headings over groups of columns.
+  const bool has_gaps = std::count(header.cells.begin() + 1, header.cells.end(), "") > 1 &&
+                        header.extent > 1 && header.extent <= reading.usual_extent;
+  if (has_gaps && reading.header + 1 < reading.rows.size() &&
+      std::ranges::all_of(reading.rows[reading.header + 1].cells, is_name))
+    return false;
+  if (reading.header == 0 || header.follows_blank) return true;
   return header.extent > 2 &&
          std::all_of(header.cells.begin(),
                      header.cells.begin() + static_cast<int64_t>(header.extent), is_name) &&
@@ -242,6 +261,9 @@ Result<Layout> find_layout(ByteStream& stream, const Expectations& given) {
   consume(text, "\xEF\xBB\xBF");
   const std::string_view first_line = text.substr(0, text.find_first_of("\r\n"));
   TRY(check_encoding(first_line.find('\0') != std::string_view::npos ? "\xFF" : "", 1));
+  if (text.starts_with("ï»¿"))
+    return Error::fatal("the file starts with UTF-8's byte-order mark")
+        .hint("remove source.file.encoding");
   Expectations expected = given;
   const auto declared = take_separator_line(text);
   if (!expected.delimiter) expected.delimiter = declared;

@@ -45,6 +45,7 @@ class Scanner {
   // Blocks must be read in order.
   HWY_INLINE Block read(size_t at) {
     const char* bytes = text_.data() + at;
+    __builtin_prefetch(bytes + 32 * kBlockBytes);  // Another core has just read the chunk.
     char padded[kBlockBytes];
     if (HWY_UNLIKELY(text_.size() - at < kBlockBytes)) {
       std::memset(padded, 0, kBlockBytes);
@@ -60,16 +61,14 @@ class Scanner {
     const uint64_t cell_starts = shift(before_cell, at_cell_start_);
 
     uint64_t quotes = bits_of(bytes, '"');
-    uint64_t inside = in_quotes_;
-    uint64_t after_closer = after_closer_;
-    while (quotes != 0) {
+    uint64_t inside = 0;
+    uint64_t after_closer = 0;
+    while (true) {
       inside = running_parity(quotes) ^ in_quotes_;
       after_closer = (quotes & ~inside) << 1 | after_closer_;
       const uint64_t inch_marks = quotes & inside & ~cell_starts & ~after_closer;
       if (HWY_LIKELY(inch_marks == 0)) break;
       quotes ^= inch_marks & -inch_marks;
-      inside = in_quotes_;
-      after_closer = after_closer_;
     }
     in_quotes_ = static_cast<int64_t>(inside) >> 63;
     after_closer_ = (quotes & ~inside) >> 63;
@@ -93,9 +92,13 @@ class Scanner {
   }
 
   static HWY_INLINE uint64_t running_parity(uint64_t bits) {
-    HWY_UNROLL(6)
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_SSE4
+    const hn::Full128<uint64_t> d;
+    return hn::GetLane(hn::CLMulLower(hn::Set(d, bits), hn::Set(d, ~uint64_t{0})));
+#else
     for (int step = 0; step < 6; ++step) bits ^= bits << (1 << step);
     return bits;
+#endif
   }
 
   // Those `ends` whose row has one of `marks`: adding carries a mark along to the next end.
@@ -130,30 +133,51 @@ void cut(std::string_view text, Dialect dialect, Cut& result) {
   result = found;
 }
 
+// May write a block's worth, whatever the number of bits.
+HWY_INLINE void write_offsets(uint64_t bits, uint32_t base, uint32_t* to) {
+#if HWY_TARGET == HWY_AVX3
+  const hn::ScalableTag<uint32_t> d;
+  HWY_UNROLL(4)
+  for (uint32_t lane = 0; lane < kBlockBytes; lane += 16, bits >>= 16) {
+    const auto mask = hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&bits));
+    hn::StoreU(hn::Compress(hn::Add(hn::Iota(d, lane), hn::Set(d, base)), mask), d, to);
+    to += __builtin_popcount(bits & 0xFFFF);
+  }
+#else
+  do {
+    HWY_UNROLL(12)
+    for (int i = 0; i < 12; ++i, bits &= bits - 1) *to++ = base + std::countr_zero(bits);
+  } while (bits != 0);
+#endif
+}
+
 void find(std::string_view text, Dialect dialect, size_t least_bytes, Structure& structure) {
   Scanner scanner(text, dialect);
-  structure.rows.clear();
-  uint32_t count = 0;
-  for (size_t at = 0; at < text.size() && (at < least_bytes || structure.rows.empty());
+  uint32_t marks_found = 0;
+  uint32_t rows_found = 0;
+  for (size_t at = 0; at < text.size() && (at < least_bytes || rows_found == 0);
        at += kBlockBytes) {
-    if (HWY_UNLIKELY(structure.marks.size() < count + kBlockBytes))
-      structure.marks.resize(2 * (count + kBlockBytes));
+    if (HWY_UNLIKELY(structure.marks.size() < marks_found + 2 * kBlockBytes))
+      structure.marks.resize(2 * (marks_found + 2 * kBlockBytes));
+    if (HWY_UNLIKELY(structure.rows.size() < rows_found + kBlockBytes))
+      structure.rows.resize(2 * (rows_found + kBlockBytes));
     const Block block = scanner.read(at);
     uint64_t marks = block.separators | block.row_ends;
-    for (uint64_t ends = block.row_ends; ends != 0; ends &= ends - 1) {
-      const uint64_t end = ends & -ends;
-      structure.rows.push_back({count + __builtin_popcountll(marks & (end - 1)),
-                                (block.record_ends & end) != 0, (block.careful_ends & end) != 0});
-    }
-    uint32_t* next = structure.marks.data() + count;
-    count += __builtin_popcountll(marks);
-    // Writing a few too many is cheaper than a branch for each.
+    // Writing a few entries too many is cheaper than a branch for each.
+    uint64_t ends = block.row_ends;
     do {
-      HWY_UNROLL(8)
-      for (int i = 0; i < 8; ++i, marks &= marks - 1)
-        *next++ = at + __builtin_ctzll(marks | 1ULL << 63);
-    } while (marks != 0);
+      const uint64_t end = ends & -ends;
+      structure.rows[rows_found] = {marks_found + __builtin_popcountll(marks & (end - 1)),
+                                    (block.record_ends & end) != 0,
+                                    (block.careful_ends & end) != 0};
+      rows_found += end != 0 ? 1 : 0;
+      ends ^= end;
+    } while (ends != 0);
+    uint32_t* next = structure.marks.data() + marks_found;
+    marks_found += __builtin_popcountll(marks);
+    write_offsets(marks, at, next);
   }
+  structure.row_count = rows_found;
 }
 
 }  // namespace penstock::formats::csv::HWY_NAMESPACE

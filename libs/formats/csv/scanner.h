@@ -35,7 +35,8 @@ struct Structure {
 
   // The offsets of the separators and line ends; for CRLF, of the CR. It has spare room at the end.
   std::vector<uint32_t> marks;
-  std::vector<Row> rows;
+  std::vector<Row> rows;  // Likewise.
+  size_t row_count = 0;
 };
 // Scans `least_bytes` of the text, and further if no row has ended by then.
 void find_structure(std::string_view text, Dialect dialect, size_t least_bytes,

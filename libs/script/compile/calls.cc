@@ -29,7 +29,9 @@ Operand Compiler::bound_call(const std::string& name, const Overloads& overloads
   std::array<Operand, kCount> fixed;
   std::copy_n(arguments.begin(), kCount, fixed.begin());
   return node(0, [fixed, at, null_safe, first = *overloads[0], name, overloads](Machine& m) {
-    std::array<Value, kCount> values;
+    // Not a plain array, which would first be zeroed.
+    alignas(Value) std::byte storage[kCount * sizeof(Value)];
+    const std::span<Value, kCount> values(reinterpret_cast<Value*>(storage), kCount);
     bool fits = true;
 #pragma GCC unroll 4
     for (size_t i = 0; i < kCount; ++i) {

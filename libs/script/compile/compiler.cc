@@ -28,7 +28,7 @@ void Compiler::compile(const Syntax& script) {
   exits_.may_return = true;
   // JEXL calls a script that is nothing but a lambda.
   const bool is_lambda = script.parts.size() == 1 && script.parts[0].is(Form::kLambda);
-  program_.body = is_lambda ? invoke(lambda(script.parts[0]), {}, 0) : statement(script);
+  program_.body = as_block(is_lambda ? invoke(lambda(script.parts[0]), {}, 0) : statement(script));
   program_.slots = scopes_->close_function().slots;
 }
 

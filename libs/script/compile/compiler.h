@@ -64,9 +64,11 @@ class Compiler {
 
   // statements.cc
   Operand statement(const Syntax& syntax, bool is_last = true);
+  // The same statement, to be run without a call.
+  Block as_block(const Operand& statement) const;
   Operand sequence(const Syntax& syntax, bool is_last);
   Operand if_statement(const Syntax& syntax);
-  Operand loop_body(const Syntax& syntax);
+  Block loop_body(const Syntax& syntax);
   Operand loop(const Syntax& syntax);
   Operand for_each(const Syntax& syntax);
   Operand switch_statement(const Syntax& syntax);
@@ -112,6 +114,7 @@ class Compiler {
   static bool is_null_safe(const Syntax& syntax);
 
   // fields.cc
+  Operand global(int32_t slot, Kinds result);
   Operand source_value();
   Operand field(const Operand& name, bool required, uint32_t at);
   Operand has_field(const Operand& name, uint32_t at);
@@ -123,6 +126,7 @@ class Compiler {
   Machine& m_;
   const Environment& environment_;
   std::optional<Scopes> scopes_;
+  std::unordered_map<const Node*, Block> blocks_;  // For nodes that do no more than a Block would.
   Exits exits_;
   const Syntax* may_be_null_ = nullptr;  // The script tests this part for null.
   int try_depth_ = 0;

@@ -19,17 +19,25 @@ int find_column(Machine& m, Value name, uint32_t at) {
 
 }  // namespace
 
+Operand Compiler::global(int32_t slot, Kinds result) {
+  if (!scopes_->in_lambda()) return {.slot = slot, .kinds = result};
+  return node(result, [slot](Machine& m) { return m.globals[slot]; });
+}
+
 Operand Compiler::source_value() {
   program_.findings.uses_value = true;
-  return node(kinds_of_cell(environment_.value_kind),
-              [](Machine& m) { return column_value(m, m.row->value_column); });
+  if (program_.value_slot < 0) program_.value_slot = scopes_->reserve_global();
+  return global(program_.value_slot, kinds_of_cell(environment_.value_kind));
 }
 
 size_t Compiler::field_position(std::string_view name, bool required) {
   auto& fields = program_.findings.fields;
   m_.spend(static_cast<int64_t>(fields.size() / 16));
   const size_t position = std::ranges::find(fields, name, &Findings::Field::name) - fields.begin();
-  if (position == fields.size()) fields.push_back({std::string(name), true});
+  if (position == fields.size()) {
+    fields.push_back({std::string(name), true});
+    program_.field_slots.push_back(scopes_->reserve_global());
+  }
   // One test for a field's absence covers every use of it.
   fields[position].required &= required;
   return position;
@@ -43,11 +51,10 @@ Operand Compiler::field(const Operand& name, bool required, uint32_t at) {
     });
   }
   const auto declared = environment_.field_kinds.find(loose_name(name.value.text()));
-  return node(kinds_of_cell(declared == environment_.field_kinds.end() ? record::CellKind::kText
-                                                                       : declared->second),
-              [position = field_position(name.value.text(), required)](Machine& m) {
-                return column_value(m, m.row->columns[position]);
-              });
+  const size_t position = field_position(name.value.text(), required);
+  return global(program_.field_slots[position],
+                kinds_of_cell(declared == environment_.field_kinds.end() ? record::CellKind::kText
+                                                                         : declared->second));
 }
 
 Operand Compiler::has_field(const Operand& name, uint32_t at) {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "script/compile/compiler.h"
 #include "script/eval/operators.h"
 #include "script/values/collections.h"
@@ -19,43 +21,54 @@ bool holds(T a, T b) {
   return kOp == kGreater ? a > b : a >= b;
 }
 
-// The common kinds of operand, inline. False leaves the work to apply().
+struct Known {
+  Value value;
+  Value get(Machine& /*m*/) const { return value; }
+};
+
+// The divisor must be positive.
 template <Operator kOp>
-[[gnu::always_inline]] inline bool try_quickly(Machine& m, Value left, Value right, Value& result) {
+Value combine_ints(int64_t a, int64_t b) {
+  if (kOp >= kEqual) return Value::of(holds<kOp>(a, b));
+  if (kOp == kDivide) return Value::of(static_cast<int32_t>(a) / static_cast<int32_t>(b));
+  if (kOp == kModulo) return Value::of(static_cast<int32_t>(a) % static_cast<int32_t>(b));
+  return whole_result({}, {}, kOp == kAdd ? a + b : kOp == kSubtract ? a - b : a * b);
+}
+
+// The other common kinds of operand; apply() does the rest.
+template <Operator kOp>
+[[gnu::noinline]] Value combine(Machine& m, Value left, Value right) {
   constexpr bool kCompares = kOp >= kEqual;
-  if (left.in(kLongs) && right.in(kLongs)) {
+  if (left.is(kText) && right.is(kText)) {
+    if (kOp == kAdd) return concat(m, left, right);
+    if (kOp == kEqual || kOp == kNotEqual)
+      return Value::of(java_equals(m, left, right) == (kOp == kEqual));
+  } else if (left.in(kLongs) && right.in(kLongs)) {
     const int64_t a = left.integer();
     const int64_t b = right.integer();
-    int64_t whole = 0;
-    if ((kOp == kAdd && __builtin_add_overflow(a, b, &whole)) ||
-        (kOp == kSubtract && __builtin_sub_overflow(a, b, &whole)) ||
-        (kOp == kMultiply && __builtin_mul_overflow(a, b, &whole)) ||
-        ((kOp == kDivide || kOp == kModulo) && b <= 0)) {
-      return false;
-    }
-    if (kOp == kDivide || kOp == kModulo) whole = kOp == kDivide ? a / b : a % b;
-    result = kCompares ? Value::of(holds<kOp>(a, b)) : whole_result(left, right, whole);
-    return true;
+    if (kCompares) return Value::of(holds<kOp>(a, b));
+    int64_t whole = kOp == kDivide && b > 0 ? a / b : kOp == kModulo && b > 0 ? a % b : 0;
+    const bool overflows = kOp == kAdd        ? __builtin_add_overflow(a, b, &whole)
+                           : kOp == kSubtract ? __builtin_sub_overflow(a, b, &whole)
+                           : kOp == kMultiply ? __builtin_mul_overflow(a, b, &whole)
+                                              : b <= 0;
+    if (!overflows) return whole_result(left, right, whole);
+  } else if (left.in(kLongs | kinds(kDouble)) && right.in(kLongs | kinds(kDouble))) {
+    const double a = left.is(kDouble) ? left.real() : static_cast<double>(left.integer());
+    const double b = right.is(kDouble) ? right.real() : static_cast<double>(right.integer());
+    // NaN and -0.0 have an order of their own.
+    if (kCompares && std::islessgreater(a, b)) return Value::of(holds<kOp>(a, b));
+    if (kOp <= kMultiply || (kOp == kDivide && b != 0))
+      return Value::of(kOp == kAdd        ? a + b
+                       : kOp == kSubtract ? a - b
+                       : kOp == kMultiply ? a * b
+                                          : a / b);
+  } else if (!kCompares && (left.is(kDecimal) || right.is(kDecimal))) {
+    constexpr Kinds kWithDecimal = kLongs | kinds(kDecimal) | (kOp == kAdd ? 0 : kinds(kText));
+    if (left.in(kWithDecimal) && right.in(kWithDecimal))
+      return decimal_arithmetic(m, kOp, left, right);
   }
-  if (left.is(kText) && right.is(kText)) {
-    if (kOp == kAdd) result = concat(m, left, right);
-    if (kOp != kEqual && kOp != kNotEqual) return kOp == kAdd;
-    result = Value::of(java_equals(m, left, right) == (kOp == kEqual));
-    return true;
-  }
-  if (kOp == kModulo || !left.in(kLongs | kinds(kDouble)) || !right.in(kLongs | kinds(kDouble)))
-    return false;
-  const double a = left.is(kDouble) ? left.real() : static_cast<double>(left.integer());
-  const double b = right.is(kDouble) ? right.real() : static_cast<double>(right.integer());
-  if (kCompares) {
-    result = Value::of(holds<kOp>(a, b));
-    return a < b || a > b;  // NaN and -0.0 have an order of their own.
-  }
-  result = Value::of(kOp == kAdd        ? a + b
-                     : kOp == kSubtract ? a - b
-                     : kOp == kMultiply ? a * b
-                                        : a / b);
-  return kOp != kDivide || b != 0;
+  return apply(m, kOp, left, right);
 }
 
 Kinds result_of(Operator op, Kinds left, Kinds right) {
@@ -105,13 +118,19 @@ Operand Compiler::unary(const Syntax& syntax) {
 
 template <Operator kOp>
 Operand Compiler::quick_binary(const Operand& left, const Operand& right, uint32_t at) {
-  return node(0, [=](Machine& m) {
-    const Value a = left.get(m);
-    const Value b = right.get(m);
-    if (Value result; try_quickly<kOp>(m, a, b, result)) return result;
-    m.at = at;
-    return apply(m, kOp, a, b);
-  });
+  const auto with = [&](auto second) {
+    return node(0, [left, second, at](Machine& m) {
+      const Value a = left.get(m);
+      const Value b = second.get(m);
+      if (a.is(kInt) && b.is(kInt) && ((kOp != kDivide && kOp != kModulo) || b.integer() > 0))
+          [[likely]] {
+        return combine_ints<kOp>(a.integer(), b.integer());
+      }
+      m.at = at;
+      return combine<kOp>(m, a, b);
+    });
+  };
+  return right.is_known ? with(Known{right.value}) : with(right);
 }
 
 Operand Compiler::binary(Operator op, const Operand& left, const Operand& right, uint32_t at) {

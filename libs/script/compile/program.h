@@ -28,12 +28,38 @@ struct Operand {
   Operand to_read() const { return is_known ? Operand{nullptr, -1, true, value, kinds} : *this; }
 };
 
+// Statements in a row. An assignment to a variable is made here, which spares it a node.
+struct Block {
+  struct Statement {
+    Operand value;
+    int32_t slot;  // Negative if the value is not stored.
+  };
+
+  [[gnu::always_inline]] Value run(Machine& m) const {
+    Value result;
+    for (const Statement& statement : statements) {
+      result = statement.value.get(m);
+      if (statement.slot >= 0) {
+        m.locals[statement.slot] = result;
+      } else if (result.is_jump()) {
+        break;
+      }
+    }
+    return result;
+  }
+
+  std::vector<Statement> statements;
+};
+
 struct Script::Program {
   std::string source;
   Machine constants;  // Holds literals and folded values, and never runs anything after that.
   std::vector<std::unique_ptr<Node>> nodes;
-  Operand body;
+  Block body;
   size_t slots = 0;
+  // The slots of the script's own frame that start with $src.val and with Findings::fields.
+  int32_t value_slot = -1;
+  std::vector<int32_t> field_slots;
   Findings findings;
 
   Error error_at(uint32_t offset, std::string_view message) const;

@@ -59,6 +59,8 @@ Value call_accessor(Machine& m, Value key, std::span<Value> arguments) {
 
 Value get_property(Machine& m, Value object, Value key) {
   if (object.is(kMap)) return map_of(object).get(m, key);
+  if (object.in(kLists) && key.is(kInt))
+    return list_of(object).items()[checked_index(key.integer(), list_of(object).size())];
   if (object.in(kIndexed) && key.in(kNumbers))
     return Items(m, object)[checked_index(int_value(m, key), item_count(object))];
   return call_accessor(m, key, {&object, 1});
@@ -133,7 +135,7 @@ Operand Compiler::assign_property(const Syntax& syntax) {
   const Operand value = syntax.parts.size() > 1 ? expression(syntax.parts[1]) : constant({});
   if ((object.kinds & (kIndexed | kinds(kMap))) == 0 && key.is_constant(kText)) {
     if (object.is_constant(kTarget) && key.value.text() == "val" && syntax.op == Operator::kNone) {
-      return node(value.kinds, [value](Machine& m) { return m.target = value.get(m); });
+      return write({.slot = Machine::kTargetSlot, .is_global = true}, value);
     }
     if (accessor(key.value.text(), object.kinds, 2).empty())
       note_problem(place.at, no_property_message(key.value.text(), object.kinds | kinds(kNull), 2));

@@ -7,6 +7,7 @@ using Form = Syntax::Form;
 Scopes::Scopes(const Syntax& script) {
   count_assignments(script);
   open_function();
+  PENSTOCK_CHECK(reserve_global() == Machine::kTargetSlot);
 }
 
 void Scopes::count_assignments(const Syntax& syntax) {

@@ -41,6 +41,7 @@ class Scopes {
   Variable& declare(const std::string& name, Syntax::Binding binding);
   // A name that nothing declares is a global.
   Variable& find(const std::string& name);
+  int32_t reserve_global() { return add(functions_[0], {.is_global = true}).slot; }
   // Holds until the current block ends.
   void mark_set(Variable& variable);
 

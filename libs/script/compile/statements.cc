@@ -59,46 +59,54 @@ Operand Compiler::statement(const Syntax& syntax, bool is_last) {
   }
 }
 
+Block Compiler::as_block(const Operand& statement) const {
+  const auto found = blocks_.find(statement.node);
+  return found != blocks_.end() ? found->second : Block{{{statement, -1}}};
+}
+
 Operand Compiler::sequence(const Syntax& syntax, bool is_last) {
-  std::vector<const Node*> steps;
+  constexpr size_t kMostInlined = 8;
+  Block block;
   Operand last = constant({});
   for (const Syntax& part : syntax.parts) {
-    if (last.node != nullptr) steps.push_back(last.node);
-    last = statement(part, is_last && &part == &syntax.parts.back());
+    const bool ends = &part == &syntax.parts.back();
+    last = statement(part, is_last && ends);
+    if (last.node == nullptr && !ends) continue;
+    Block inner = as_block(last);
+    if (inner.statements.size() > kMostInlined) inner = {{{last, -1}}};
+    block.statements.insert(block.statements.end(), inner.statements.begin(),
+                            inner.statements.end());
   }
-  if (steps.empty()) return last;
-  return node(last.kinds, [steps, last](Machine& m) {
-    for (const Node* step : steps) {
-      if (const Value value = step->eval(m); value.is_jump()) return value;
-    }
-    return last.get(m);
-  });
+  if (syntax.parts.size() <= 1) return last;
+  const Operand whole = node(last.kinds, [block](Machine& m) { return block.run(m); });
+  blocks_[whole.node] = std::move(block);
+  return whole;
 }
 
 Operand Compiler::if_statement(const Syntax& syntax) {
   struct Branch {
     Operand condition;
-    Operand body;
+    Block body;
     uint32_t at;
   };
   std::vector<Branch> branches;
   for (size_t i = 0; i + 1 < syntax.parts.size(); i += 2) {
-    branches.push_back(
-        {expression(syntax.parts[i]), statement(syntax.parts[i + 1]), syntax.parts[i].at});
+    branches.push_back({expression(syntax.parts[i]), as_block(statement(syntax.parts[i + 1])),
+                        syntax.parts[i].at});
   }
   const Operand otherwise =
       syntax.parts.size() % 2 == 1 ? statement(syntax.parts.back()) : constant({});
   return node(kAnything, [branches, otherwise](Machine& m) {
     for (const Branch& branch : branches) {
-      if (truth(m, branch.condition.get(m), branch.at)) return branch.body.get(m);
+      if (truth(m, branch.condition.get(m), branch.at)) return branch.body.run(m);
     }
     return otherwise.get(m);
   });
 }
 
-Operand Compiler::loop_body(const Syntax& syntax) {
+Block Compiler::loop_body(const Syntax& syntax) {
   const Exits outer = std::exchange(exits_, {exits_.may_return, true, true});
-  const Operand body = statement(syntax);
+  Block body = as_block(statement(syntax));
   exits_ = outer;
   return body;
 }
@@ -107,7 +115,7 @@ Operand Compiler::loop(const Syntax& syntax) {
   const Operand start = statement(syntax.parts[0]);
   const size_t first_node = program_.nodes.size();
   // A do-while's condition may read what its body declares.
-  Operand body = syntax.flag ? loop_body(syntax.parts[3]) : Operand();
+  Block body = syntax.flag ? loop_body(syntax.parts[3]) : Block();
   const Operand condition =
       syntax.parts[1].is(Form::kAbsent) ? constant(Value::of(true)) : expression(syntax.parts[1]);
   const Operand step = expression(syntax.parts[2]);
@@ -120,7 +128,7 @@ Operand Compiler::loop(const Syntax& syntax) {
          runs = truth(m, condition.get(m), at)) {
       m.at = at;
       m.spend(cost);
-      if (!goes_on(body.get(m), result)) break;
+      if (!goes_on(body.run(m), result)) break;
       step.get(m);
     }
     return result;
@@ -132,7 +140,7 @@ Operand Compiler::for_each(const Syntax& syntax) {
   Variable& variable = writable(syntax.parts[0]);
   scopes_->mark_set(variable);
   const size_t first_node = program_.nodes.size();
-  const Operand body = loop_body(syntax.parts[2]);
+  const Block body = loop_body(syntax.parts[2]);
   return node(kAnything, [=, slot = variable.slot, global = variable.is_global, at = syntax.at,
                           cost = steps_since(first_node)](Machine& m) {
     Value result;
@@ -143,7 +151,7 @@ Operand Compiler::for_each(const Syntax& syntax) {
       m.at = at;
       m.spend(cost);
       (global ? m.globals : m.locals)[slot] = items[i];
-      if (!goes_on(body.get(m), result)) break;
+      if (!goes_on(body.run(m), result)) break;
     }
     return result;
   });

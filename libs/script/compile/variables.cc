@@ -80,13 +80,16 @@ Operand Compiler::read(const Variable& variable, const Syntax& syntax) {
 }
 
 Operand Compiler::write(const Variable& variable, const Operand& value) {
-  return node(value.kinds,
-              [value, slot = variable.slot,
-               frame = variable.is_global ? &Machine::globals : &Machine::locals](Machine& m) {
-                const Value result = value.get(m);
-                (m.*frame)[slot] = result;
-                return result;
-              });
+  const Operand whole = node(
+      value.kinds, [value, slot = variable.slot,
+                    frame = variable.is_global ? &Machine::globals : &Machine::locals](Machine& m) {
+        const Value result = value.get(m);
+        (m.*frame)[slot] = result;
+        return result;
+      });
+  if (!variable.is_global || !scopes_->in_lambda())
+    blocks_[whole.node] = {{{value, variable.slot}}};
+  return whole;
 }
 
 Variable& Compiler::writable(const Syntax& syntax) {

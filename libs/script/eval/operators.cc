@@ -42,12 +42,17 @@ std::optional<Value> to_big_integer(Machine& m, Value value) {
   return std::nullopt;
 }
 
-std::optional<Value> to_decimal(Machine& m, Value value) {
+[[gnu::always_inline]] inline std::optional<Value> to_decimal(Machine& m, Value value) {
   if (value.is(kDecimal)) return value;
   if (value.in(kCountable)) return decimal::of(value.integer());
   if (value.is(kBoolean)) return decimal::of(value.integer() * 10, 1);
+  if (const ShortNumber number = read_short_number(value.is(kText) ? value.text() : "");
+      number.digits >= 0) {
+    return decimal::of(number.digits, std::max(number.decimals, 0));
+  }
   if (!value.in(kNumbers | kinds(kText))) return std::nullopt;
   const std::string_view text = to_text(m, value).text();
+  m.spend_on_bytes(text.size());
   if (text.empty() || (value.is(kDouble) && std::isnan(value.real()))) return decimal::of(0);
   const auto number = decimal::parse(m, text);
   return number ? std::optional(decimal::round_to_precision(m, *number)) : std::nullopt;
@@ -105,11 +110,7 @@ Value arithmetic(Machine& m, Operator op, Value left, Value right) {
     const Value first = operand_text(m, left);
     return concat(m, first, operand_text(m, right));
   }
-  if (left.is(kDecimal) || right.is(kDecimal)) {
-    return decimal::round_to_precision(
-        m, big_arithmetic(m, op, require_number(m, left, to_decimal(m, left)),
-                          require_number(m, right, to_decimal(m, right))));
-  }
+  if (left.is(kDecimal) || right.is(kDecimal)) return decimal_arithmetic(m, op, left, right);
   if (looks_floating(left) || looks_floating(right)) {
     return Value::of(floating_arithmetic(op, require_number(m, left, to_double(m, left)),
                                          require_number(m, right, to_double(m, right))));
@@ -136,7 +137,8 @@ std::optional<int32_t> compare_coerced(Machine& m, Value left, Value right) {
   };
   const auto either = [&](Kinds set) { return left.in(set) || right.in(set); };
   const auto compare_big = [&](Value a, Value b) { return decimal::compare(m, a, b); };
-  if (either(kinds(kDecimal))) return both(to_decimal, compare_big);
+  if (either(kinds(kDecimal)))
+    return both([](Machine& on, Value value) { return to_decimal(on, value); }, compare_big);
   if (either(kinds(kBigInteger))) return both(to_big_integer, compare_big);
   if (either(kFloating)) {
     // Here NaN is below everything.
@@ -244,6 +246,12 @@ bool coerce_to_boolean(Machine& m, Value value) {
   if (!value.in(kNumbers)) return true;
   const double number = double_value(m, value);
   return number != 0 && !std::isnan(number);
+}
+
+Value decimal_arithmetic(Machine& m, Operator op, Value left, Value right) {
+  const Value first = require_number(m, left, to_decimal(m, left));
+  return decimal::round_to_precision(
+      m, big_arithmetic(m, op, first, require_number(m, right, to_decimal(m, right))));
 }
 
 Value apply(Machine& m, Operator op, Value left, Value right) {

@@ -23,6 +23,8 @@ inline bool truth(Machine& m, Value value, uint32_t at) {
 // The general case. The nodes try the common kinds first.
 Value apply(Machine& m, Operator op, Value left, Value right);
 Value apply(Machine& m, Operator op, Value operand);
+// One operand must be a decimal, and the other a number, or a text unless they are added.
+Value decimal_arithmetic(Machine& m, Operator op, Value left, Value right);
 
 // An int if neither operand was a long and the result fits, as JEXL narrows it.
 inline Value whole_result(Value left, Value right, int64_t result) {

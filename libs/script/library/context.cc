@@ -35,9 +35,9 @@ void add_context(Library& library) {
   library.add_impure(".getSystem",
                      [](Machine& m, Is<kSource>) -> Text { return Value::of_text(m.row->system); });
   library.add_impure(".getVal", [](Machine& m, Is<kTarget>) {
-    return m.target.is(kUndefined) ? Value() : m.target;
+    return m.target().is(kUndefined) ? Value() : m.target();
   });
-  library.add_impure(".setVal", [](Machine& m, Is<kTarget>, Value value) { m.target = value; });
+  library.add_impure(".setVal", [](Machine& m, Is<kTarget>, Value value) { m.target() = value; });
 
   library.add_impure(".getRowIndex", [](Machine& m, Context) -> Is<kInt, kLong> {
     return Value::make(m.row->index <= INT32_MAX ? kInt : kLong, m.row->index);

@@ -9,7 +9,7 @@ using enum Kind;
 using namespace datetime;  // NOLINT(google-build-using-namespace)
 using Wide = __int128;
 
-Value with_date(Machine& m, Value time, std::optional<Date> date) {
+[[gnu::always_inline]] inline Value with_date(Machine& m, Value time, std::optional<Date> date) {
   return with_local(m, time, {in_range(date), local_of(time).nano_of_day});
 }
 

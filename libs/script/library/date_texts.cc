@@ -32,12 +32,12 @@ Text format(Machine& m, Value time, const Formatter& formatter) {
   return format_moment(m, *formatter.pattern, moment, Locale::us());
 }
 
-Moment parse(string_view text, const Formatter& formatter) {
-  auto moment = formatter.pattern->parse(text, Locale::us());
-  if (!moment)
+[[gnu::always_inline]] inline Moment parse(string_view text, const Formatter& formatter) {
+  Moment moment;
+  if (!formatter.pattern->parse(text, Locale::us(), moment))
     fail("{} is not a date or time of the form {}", cite(text), cite(formatter.pattern->text()));
-  if (moment->zone == nullptr) moment->zone = formatter.zone;
-  return *moment;
+  if (moment.zone == nullptr) moment.zone = formatter.zone;
+  return moment;
 }
 
 Value parse_iso(Machine& m, Kind kind, string_view text) {

@@ -38,7 +38,7 @@ Is<kTime> time_value(int64_t nano_of_day) { return local_value(kTime, {{}, nano_
 Is<kDateTime> joined(Date date, int64_t nano_of_day) {
   return local_value(kDateTime, {date, nano_of_day});
 }
-Is<kZonedDateTime> placed(Machine& m, DateTime local, const Zone* zone) {
+[[gnu::flatten]] Is<kZonedDateTime> placed(Machine& m, DateTime local, const Zone* zone) {
   return zoned_value(m, in_range(ZonedTime::of_local(local, zone)));
 }
 

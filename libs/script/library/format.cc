@@ -27,6 +27,8 @@ constexpr uint8_t flags_of(string_view flags) {
   return bits;
 }
 
+}  // namespace
+
 // %[index$][flags][width][.precision]conversion
 struct Specifier {
   int index = 0;
@@ -44,6 +46,8 @@ struct Specifier {
     }
   }
 };
+
+namespace {
 
 int read_count(string_view& rest) {
   int64_t count = -1;
@@ -119,7 +123,11 @@ class Formatting {
       out_.truncate(start_);
       text_.append(upper.text());
     }
-    if (const int missing = spec_.width < 0 ? 0 : spec_.width - count_units(written());
+    if (spec_.width < 0) return;
+    const bool is_number = spec_.conversion == 'd' || spec_.conversion == 'f';
+    if (const int missing = spec_.width - (is_number || (value.is(kText) && value.ascii())
+                                               ? static_cast<int>(written().size())
+                                               : count_units(written()));
         missing > 0) {
       out_.insert(spec_.has('-') ? out_.size() : start_, ' ', missing);
     }
@@ -229,6 +237,8 @@ class Formatting {
     if (spec_.conversion == 'd') {
       if (value.is(kBigInteger) || spec_.has(','))
         return with_sign(negative, "", [&] { fixed(digits_of(value), 0); });
+      if (!negative && (spec_.flags & flags_of("+ ")) == 0)
+        return out_.append_digits(value.bits, spec_.has('0') ? spec_.width : 1);
       return with_sign(negative, "",
                        [&] { out_.append_digits(negative ? -value.bits : value.bits); });
     }
@@ -304,37 +314,60 @@ class Formatting {
   size_t start_;
 };
 
-Value format(Machine& m, string_view rest, Rest arguments) {
+}  // namespace
+
+// A format, cut into its specifiers and the text before each.
+struct TextFormat {
+  std::vector<std::pair<std::string, Specifier>> pieces;
+  std::string tail;
+};
+
+template <>
+struct Binding<const TextFormat&> : Takes<kinds(kText)> {
+  static const TextFormat& from(Machine& m, Value text) {
+    return m.formats.get(text.text(), [&] {
+      m.spend_on_compiling(text.text());
+      auto format = std::make_shared<TextFormat>();
+      string_view rest = text.text();
+      for (size_t at = 0; (at = rest.find('%')) != string_view::npos;) {
+        const string_view before = std::exchange(rest, rest.substr(at + 1)).substr(0, at);
+        format->pieces.emplace_back(before, read_specifier(rest));
+      }
+      format->tail = rest;
+      return format;
+    });
+  }
+};
+
+namespace {
+
+Value format(Machine& m, const TextFormat& format, Rest arguments) {
   if (arguments.size() == 1 && arguments[0].is(kArray)) arguments = list_of(arguments[0]).items();
+  m.spend(4 * std::ssize(format.pieces));
   TextBuilder text(m);
   size_t next = 0;
   size_t latest = SIZE_MAX;
-  while (!rest.empty()) {
-    if (!consume(rest, "%")) {
-      text.out().push(rest[0]);
-      rest.remove_prefix(1);
-      continue;
-    }
-    m.spend(4);
-    const Specifier spec = read_specifier(rest);
+  for (const auto& [before, spec] : format.pieces) {
+    text.append(before);
     const bool takes_value = spec.conversion != '%' && spec.conversion != 'n';
     if (takes_value && !spec.has('<')) latest = spec.index > 0 ? spec.index - 1 : next++;
     if (takes_value && latest >= arguments.size())
       fail("the format needs more than the {} values given", arguments.size());
     Formatting(m, text, spec).write(takes_value ? arguments[latest] : Value());
   }
+  text.append(format.tail);
   return text.finish();
 }
 
 }  // namespace
 
 void add_format(Library& library) {
-  library.add("String:format", [](Machine& m, string_view pattern, Rest arguments) -> Text {
+  library.add("String:format", [](Machine& m, const TextFormat& pattern, Rest arguments) -> Text {
     return format(m, pattern, arguments);
   });
   library.alias(".formatted", "String:format");
   // Java lets any text stand for its class.
-  library.add(".format", [](Machine& m, Text, string_view pattern, Rest arguments) -> Text {
+  library.add(".format", [](Machine& m, Text, const TextFormat& pattern, Rest arguments) -> Text {
     return format(m, pattern, arguments);
   });
 }

@@ -104,12 +104,12 @@ void add_joda(Library& library) {
                  JodaZone from, JodaZone to) -> Is<kZonedDateTime> {
                 for (const Value pattern : patterns.texts) {
                   m.spend(4 + pattern.extra() / 4);
-                  const auto moment = joda_pattern(m, pattern).parse(text, locale);
-                  if (!moment) continue;
-                  const Zone* zone = moment->offset            ? Zone::of_offset(*moment->offset)
-                                     : moment->zone != nullptr ? moment->zone
-                                                               : from.zone;
-                  if (const auto instant = instant_of(moment->local, zone))
+                  Moment moment;
+                  if (!joda_pattern(m, pattern).parse(text, locale, moment)) continue;
+                  const Zone* zone = moment.offset            ? Zone::of_offset(*moment.offset)
+                                     : moment.zone != nullptr ? moment.zone
+                                                              : from.zone;
+                  if (const auto instant = instant_of(moment.local, zone))
                     return zoned_value(m, shown_in(*instant, to));
                 }
                 fail("{} is not an existing time in any of the given formats", cite(text));

@@ -39,8 +39,11 @@ void add_floating(Library& library) {
   library.add("Math:max", [](Machine&, T a, T b) { return static_cast<T>(extreme(a, b, 1)); });
   library.add("Math:min", [](Machine&, T a, T b) { return static_cast<T>(extreme(a, b, -1)); });
   library.add("Math:round", [](Machine&, T n) {
-    const double below = std::floor(n);
-    return saturate<Whole>(below + (n - below >= 0.5 ? 1 : 0));
+    // Most processors that we build for have no instruction for floor().
+    const double cut =
+        std::abs(n) < 1e15 ? static_cast<double>(static_cast<int64_t>(n)) : std::floor(n);
+    const double below = cut - static_cast<double>(cut > n);
+    return saturate<Whole>(below + static_cast<double>(n - below >= 0.5));
   });
   library.add("Math:signum",
               [](Machine&, T n) { return n == 0 || std::isnan(n) ? n : std::copysign(T{1}, n); });

@@ -23,13 +23,9 @@ Integer require_whole(string_view text, std::optional<int64_t> number) {
 
 template <class Integer>
 Integer parse_decimal_digits(string_view text) {
-  uint64_t number = 0;
-  bool plain = !text.empty() && text.size() <= 9;
-  for (size_t at = 0; plain && at < text.size(); ++at) {
-    plain = is_digit(text[at]);
-    number = number * 10 + (text[at] - '0');
-  }
-  return plain ? static_cast<Integer>(number) : require_whole<Integer>(text, parse_long(text));
+  const ShortNumber number = read_short_number(text);
+  return number.digits >= 0 && number.decimals < 0 ? number.digits
+                                                   : require_whole<Integer>(text, parse_long(text));
 }
 
 std::optional<int64_t> decode(string_view text) {

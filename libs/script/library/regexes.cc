@@ -80,17 +80,33 @@ Value replace(Machine& m, Value text, Regex& regex, string_view replacement, boo
   return result.finish();
 }
 
+// Returns where the last part starts.
+size_t split_by_matches(Machine& m, Value text, Regex& regex, int32_t limit, List& parts) {
+  const string_view bytes = text.text();
+  size_t done = 0;
+  for (size_t from = 0;
+       (limit <= 0 || parts.size() + 1 < static_cast<size_t>(limit)) && regex.find(m, text, from);
+       from = regex.resume_at(bytes)) {
+    if (regex.bounds()[1] == 0) continue;  // An empty match at the start makes no empty part.
+    parts.push(m, part_of(text, bytes.substr(done, regex.bounds()[0] - done)));
+    done = regex.bounds()[1];
+  }
+  return done;
+}
+
 Value split(Machine& m, Value text, Regex& regex, int32_t limit) {
   const string_view bytes = text.text();
   m.spend_on_bytes(bytes.size());
   List* parts = List::make(m, 8);
   size_t done = 0;
-  for (size_t from = 0;
-       (limit <= 0 || parts->size() + 1 < static_cast<size_t>(limit)) && regex.find(m, text, from);
-       from = regex.resume_at(bytes)) {
-    if (regex.bounds()[1] == 0) continue;  // An empty match at the start makes no empty part.
-    parts->push(m, part_of(text, bytes.substr(done, regex.bounds()[0] - done)));
-    done = regex.bounds()[1];
+  if (const auto& literal = regex.translation().literal;
+      literal && literal->size() == 1 && limit <= 0) {
+    each_position(bytes, literal->front(), [&](size_t at) {
+      parts->push(m, part_of(text, {bytes.data() + done, at - done}));
+      done = at + 1;
+    });
+  } else {
+    done = split_by_matches(m, text, regex, limit, *parts);
   }
   parts->push(m, part_of(text, bytes.substr(done)));
   while (limit == 0 && done > 0 && parts->size() > 0 && parts->items().back().text().empty()) {

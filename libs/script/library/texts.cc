@@ -14,14 +14,14 @@ using enum Kind;
 using std::string_view;
 constexpr size_t kNowhere = string_view::npos;
 
-void check_range(Machine& m, Value text, int32_t begin, int32_t end) {
+[[gnu::always_inline]] inline void check_range(Machine& m, Value text, int32_t begin, int32_t end) {
   if (begin < 0 || begin > end || end > length(m, text)) [[unlikely]] {
     fail("positions {} to {} are not within {}, which has {} characters", begin, end,
          describe(m, text), length(m, text));
   }
 }
 
-Value substring(Machine& m, Value text, int32_t begin, int32_t end) {
+[[gnu::always_inline]] inline Value substring(Machine& m, Value text, int32_t begin, int32_t end) {
   check_range(m, text, begin, end);
   return slice(m, text, begin, end);
 }
@@ -40,6 +40,8 @@ bool may_split_pair(Value needle) {
 }
 
 int32_t index_of(Machine& m, Value text, Value needle, int32_t from) {
+  if (from == 0 && text.ascii() && text.extra() < 256)
+    return static_cast<int32_t>(find_bytes(text.text(), needle.text()));
   from = std::clamp(from, 0, length(m, text));
   const Value rest = from == 0 ? text : slice(m, text, from, length(m, text));
   const size_t found = may_split_pair(needle) ? to_units(rest.text()).find(to_units(needle.text()))
@@ -110,6 +112,16 @@ Value strip(Machine& m, Value text, bool front, bool back) {
 Value replace(Machine& m, Value text, Value from, Value to) {
   const string_view bytes = text.text();
   m.spend_on_bytes(bytes.size());
+  if (from.extra() == 1 && to.extra() <= 1) {
+    char* const start = m.arena.allocate(bytes.size());
+    char* end = start;
+    size_t copied = 0;
+    each_position(bytes, from.text()[0], [&](size_t at) {
+      end = copy_loosely(copy_loosely(end, {bytes.data() + copied, at - copied}), to.text());
+      copied = at + 1;
+    });
+    return part_of(text, {start, copy_loosely(end, bytes.substr(copied))});
+  }
   TextBuilder result(m);
   if (from.text().empty()) {
     for (int32_t i = 0; i < length(m, text); ++i) {

@@ -33,7 +33,7 @@ Value format_moment(Machine& m, const datetime::Pattern& pattern, const datetime
                     const datetime::Locale& locale);
 
 // A value of the same class and zone with another wall-clock reading.
-inline Value with_local(Machine& m, Value like, datetime::DateTime local) {
+[[gnu::always_inline]] inline Value with_local(Machine& m, Value like, datetime::DateTime local) {
   if (!like.in(kZonedTimes)) return local_value(like.kind(), local);
   const datetime::ZonedTime& time = zoned_of(like);
   return zoned_value(m, in_range(datetime::ZonedTime::of_local(local, time.zone, time.offset)),

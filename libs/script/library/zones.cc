@@ -19,7 +19,7 @@ int seconds_of_offset(const Zone* zone) {
 }
 const Zone* require_offset(const Zone* zone) { return Zone::of_offset(seconds_of_offset(zone)); }
 
-Value same_instant(Machine& m, Kind kind, Value time, const Zone* zone) {
+[[gnu::flatten]] Value same_instant(Machine& m, Kind kind, Value time, const Zone* zone) {
   return zoned_value(m, in_range(ZonedTime::of_instant(seconds_of(time), zone)), kind);
 }
 Value same_reading(Machine& m, Kind kind, Value time, const Zone* zone) {

@@ -84,7 +84,7 @@ std::shared_ptr<Regex> Regex::compile(Machine& m, std::string_view pattern) {
 bool Regex::find(Machine& m, Value text, size_t from) {
   const std::string_view bytes = text.text();
   if (from > bytes.size()) return false;
-  if (translation_.members && text.ascii()) {
+  if (translation_.members && !translation_.literal && text.ascii()) {
     const auto& members = *translation_.members;
     while (from < bytes.size() && !members[bytes[from]]) ++from;
     if (from == bytes.size()) return false;

@@ -69,6 +69,20 @@ const Entry* Map::find(Machine& m, Value key) const {
     const uint32_t slot = index_slot(m, key);
     return slot == 0 ? nullptr : &entries_[slot - 1];
   }
+  if (key.is(Kind::kText)) {
+    // Few keys are texts of that size, and finding them takes no branch.
+    uint32_t candidates = 0;
+    for (uint32_t i = 0; i < size_; ++i) {
+      const Value other = entries_[i].key;
+      const bool alike = ((other.meta ^ key.meta) & ~Value::kFlagBits) == 0;
+      candidates |= static_cast<uint32_t>(alike) << i;
+    }
+    for (; candidates != 0; candidates &= candidates - 1) {
+      const Entry& entry = entries_[std::countr_zero(candidates)];
+      if (java_equals(m, entry.key, key)) return &entry;
+    }
+    return nullptr;
+  }
   for (const Entry& entry : std::span(entries_, size_)) {
     if (java_equals(m, entry.key, key)) return &entry;
   }

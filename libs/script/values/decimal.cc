@@ -87,7 +87,7 @@ Integer divide_rounding(const Integer& top, const Integer& bottom, Rounding roun
     case Rounding::kUnnecessary:
       fail("the result needs rounding, but no rounding mode was given");
   }
-  if (away) quotient += negative ? -1 : 1;
+  quotient += static_cast<int>(away) * (negative ? -1 : 1);
   return quotient;
 }
 

@@ -27,7 +27,7 @@ std::optional<int64_t> parse_long(std::string_view text, int radix) {
   return static_cast<int64_t>(negative ? -size : size);
 }
 
-std::optional<double> parse_double(std::string_view text) {
+std::optional<double> parse_any_double(std::string_view text) {
   const auto is_blank = [](char c) { return static_cast<uint8_t>(c) <= ' '; };
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
@@ -56,6 +56,15 @@ std::optional<double> parse_double(std::string_view text) {
 ShortestDigits::ShortestDigits(double number, bool is_float) {
   constexpr auto kForm = std::chars_format::scientific;
   number = std::abs(number);
+  // No two decimals of up to 15 digits share a double, so one that reads back is the shortest.
+  if (const int64_t units = saturate<int64_t>(number * 1e4 + 0.5);
+      !is_float && units > 0 && units < 100'000'000'000'000 &&
+      static_cast<double>(units) / 1e4 == number) {
+    size = std::to_chars(text, std::end(text), units).ptr - text;
+    exponent = static_cast<int>(size) - 5;
+    for (size -= units % 100 == 0 ? 2 : 0; text[size - 1] == '0';) --size;
+    return;
+  }
   char* end = is_float ? std::to_chars(text, std::end(text), static_cast<float>(number), kForm).ptr
                        : std::to_chars(text, std::end(text), number, kForm).ptr;
   // Java takes the closest two digits, which matters only where the numbers are this sparse.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 
+#include "base/digits.h"
 #include "script/values/failure.h"
 
 // Java's primitive numbers: reading, printing and casting.
@@ -9,7 +11,13 @@ namespace penstock::script {
 
 // As Long.parseLong and Double.parseDouble.
 std::optional<int64_t> parse_long(std::string_view text, int radix = 10);
-std::optional<double> parse_double(std::string_view text);
+std::optional<double> parse_any_double(std::string_view text);
+inline std::optional<double> parse_double(std::string_view text) {
+  static constexpr std::array<double, 9> kDivisors{1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+  const ShortNumber number = read_short_number(text);
+  if (number.digits < 0) return parse_any_double(text);
+  return number.digits / kDivisors[number.decimals + 1];  // Both are exact, so this rounds once.
+}
 
 // The shortest digits that identify the number: 1.25 is "125" with exponent 0.
 struct ShortestDigits {
@@ -49,7 +57,7 @@ int32_t compare_doubles(double left, double right);
 
 // As Math.max for a `side` of 1, and Math.min for -1.
 inline double extreme(double a, double b, int side) {
-  if (a < b || b < a) return (a > b) == (side > 0) ? a : b;
+  if (std::islessgreater(a, b)) return side > 0 ? std::max(a, b) : std::min(a, b);
   return a != a || (b == b && compare_doubles(a, b) == side) ? a : b;
 }
 

@@ -20,7 +20,7 @@ inline Value to_text(Machine& m, Value value) {
 
 // As Object.equals, so 1 and 1L differ.
 bool objects_equal(Machine& m, Value left, Value right);
-inline bool java_equals(Machine& m, Value left, Value right) {
+[[gnu::always_inline]] inline bool java_equals(Machine& m, Value left, Value right) {
   if (left.kind() != right.kind()) return false;
   if (left.is(Kind::kText) && left.extra() < 64) return same_bytes(left.text(), right.text());
   return objects_equal(m, left, right);

@@ -2,8 +2,11 @@
 
 #include <unicode/casemap.h>
 #include <unicode/uchar.h>
+#include <unicode/ustring.h>
 
 #include <algorithm>
+
+#include "base/digits.h"
 
 namespace penstock::script {
 namespace {
@@ -35,11 +38,52 @@ const Machine::Cursor& seek(Machine& m, Value text, uint32_t index) {
   return cursor;
 }
 
-// Flips the case of the ASCII letters from `first` on in eight ASCII bytes.
-uint64_t flip_letters(uint64_t word, char first) {
-  constexpr uint64_t kEach = 0x0101010101010101;
-  const uint64_t in_range = (word + kEach * (0x80 - first)) & ~(word + kEach * (0x80 - first - 26));
-  return word ^ ((in_range & (kEach * 0x80)) >> 2);
+// Flips the case of the ASCII letters from `first` on.
+template <class Bytes>
+Bytes flip_letters(Bytes bytes, uint8_t first) {
+  return static_cast<Bytes>(bytes - first) < 26 ? bytes ^ 32 : bytes;
+}
+
+Value change_ascii_case(Machine& m, std::string_view from, uint8_t first) {
+  using Half [[gnu::vector_size(16)]] = uint8_t;
+  char* to = m.arena.allocate(from.size());
+  size_t at = 0;
+  for (; at < from.size() && can_read_stride(from.data() + at); at += kStride) {
+    for (const size_t half : {at, at + sizeof(Half)}) {
+      const Half flipped = flip_letters(load<Half>(unbounded(from.data()) + half), first);
+      std::memcpy(to + half, &flipped, sizeof(Half));
+    }
+  }
+  for (; at < from.size(); ++at) to[at] = static_cast<char>(flip_letters<uint8_t>(from[at], first));
+  return Value::of_text({to, from.size()}, true);
+}
+
+// For each code point of one or two bytes, its other case if that has as many bytes whatever stands
+// around it; otherwise 0. This covers the Latin, Greek and Cyrillic alphabets.
+using CaseTable = std::array<char16_t, 0x800>;
+CaseTable make_case_table(bool upper) {
+  constexpr char16_t kCapitalSigma = 0x3A3;
+  CaseTable table{};
+  for (char16_t code = 1; code < table.size(); ++code) {
+    std::array<char16_t, 4> changed{};
+    UErrorCode status = U_ZERO_ERROR;
+    const int32_t size = (upper ? u_strToUpper : u_strToLower)(changed.data(), changed.size(),
+                                                               &code, 1, "", &status);
+    if (size == 1 && U8_LENGTH(changed[0]) == U8_LENGTH(code) && (upper || code != kCapitalSigma))
+      table[code] = changed[0];
+  }
+  return table;
+}
+
+bool change_case_by_table(std::string_view from, bool upper, char* to) {
+  static const std::array kTables{make_case_table(false), make_case_table(true)};
+  const CaseTable& table = kTables[upper ? 1 : 0];
+  for (size_t at = 0, written = 0; at < from.size();) {
+    const char32_t code = next_code_point(from, at);
+    if (code >= table.size() || table[code] == 0) return false;
+    U8_APPEND_UNSAFE(to, written, table[code]);
+  }
+  return true;
 }
 
 }  // namespace
@@ -72,9 +116,21 @@ std::string_view without_lone_surrogates(Machine& m, Value text) {
 }
 
 int32_t count_units(std::string_view text) {
-  int32_t units = 0;
-  for (const char byte : text) {
-    units += (is_continuation(byte) ? 0 : 1) + (static_cast<uint8_t>(byte) >= 0xF0 ? 1 : 0);
+  constexpr uint64_t kHighBits = kEachByte * 0x80;
+  const auto count = [](uint64_t high_bits) {
+    return static_cast<int32_t>((high_bits >> 7) * kEachByte >> 56);
+  };
+  auto units = static_cast<int32_t>(text.size());
+  for (size_t at = 0; at < text.size(); at += 8) {
+    uint64_t word = 0;
+    if (const size_t rest = text.size() - at; rest >= 8 || can_read_stride(text.data() + at)) {
+      word = load<uint64_t>(unbounded(text.data()) + at) << (64 - 8 * std::min(rest, 8UL));
+    } else {
+      std::memcpy(&word, text.data() + at, rest);
+    }
+    // A continuation byte is no unit, and the lead of four bytes is two.
+    units += count(word & word << 1 & word << 2 & word << 3 & kHighBits) -
+             count(word & ~(word << 1) & kHighBits);
   }
   return units;
 }
@@ -97,8 +153,11 @@ char16_t wide_unit_at(Machine& m, Value text, int32_t index) {
 Value wide_slice(Machine& m, Value text, int32_t begin, int32_t end) {
   if (begin == end) return Value::of_text("");
   const std::string_view bytes = text.text();
-  const Machine::Cursor first = seek(m, text, begin);
-  const Machine::Cursor last = seek(m, text, end);
+  const auto total = static_cast<uint32_t>(wide_length(m, text));
+  const Machine::Cursor first = begin == 0 ? Machine::Cursor() : seek(m, text, begin);
+  const Machine::Cursor last = static_cast<uint32_t>(end) == total
+                                   ? Machine::Cursor{text, text.extra(), total}
+                                   : seek(m, text, end);
   const bool cuts_first = static_cast<int32_t>(first.unit) != begin;
   const bool cuts_last = static_cast<int32_t>(last.unit) != end;
   const size_t from = first.byte + (cuts_first ? 4 : 0);
@@ -126,10 +185,10 @@ Value concat(Machine& m, Value left, Value right) {
   char* tail = m.arena.extend(first.data() + first.size(), second.size());
   if (tail == nullptr) {
     char* copy = m.arena.allocate(size);
-    tail = copy_bytes(copy, first);
+    tail = copy_loosely(copy, first);
     start = copy;
   }
-  copy_bytes(tail, second);
+  copy_loosely(tail, second);
   return Value::of_text({start, size}, left.ascii() && right.ascii());
 }
 
@@ -186,20 +245,9 @@ int32_t hash_text(Value text) {
 Value change_case(Machine& m, Value text, bool upper) {
   const std::string_view from = text.text();
   const size_t size = from.size();
-  if (text.ascii()) {
-    char* to = m.arena.allocate(size);
-    const auto flip_word = [&](size_t at) {
-      const uint64_t word = flip_letters(load<uint64_t>(from.data() + at), upper ? 'a' : 'A');
-      std::memcpy(to + at, &word, 8);
-    };
-    if (size >= 8) {
-      for (size_t at = 0; at + 8 < size; at += 8) flip_word(at);
-      flip_word(size - 8);
-    } else {
-      for (size_t at = 0; at < size; ++at) to[at] = upper ? to_upper(from[at]) : to_lower(from[at]);
-    }
-    return Value::of_text({to, size}, true);
-  }
+  if (text.ascii()) return change_ascii_case(m, from, upper ? 'a' : 'A');
+  if (char* same_size = m.arena.allocate(size); change_case_by_table(from, upper, same_size))
+    return Value::of_text({same_size, size}, false);
   TextBuilder changed(m);
   const size_t most = size * 3;
   changed.expect(most);

@@ -9,15 +9,18 @@
 
 namespace penstock::script {
 
-// Things compiled from texts, such as regexes. A script's constant always sits at one address, so
-// the address finds its entry without hashing the text. Entries stay until trim().
+// Things compiled from texts, such as regexes. Entries stay until trim().
 template <class T>
 class TextCache {
  public:
   template <class Compile>
   T& get(std::string_view text, const Compile& compile) {
-    const auto address = reinterpret_cast<uintptr_t>(text.data());
-    auto*& recent = recent_[(address * 0x9E3779B97F4A7C15) >> 58];
+    const size_t size = text.size();
+    const uint64_t ends =
+        size >= 8  ? load<uint64_t>(text.data()) * 31 + load<uint64_t>(text.data() + size - 8)
+        : size > 0 ? text[0] * 961 + text[size / 2] * 31 + text[size - 1]
+                   : 0;
+    auto*& recent = recent_[((ends + size) * 0x9E3779B97F4A7C15) >> 56];
     if (recent == nullptr || !same_bytes(recent->first, text)) [[unlikely]] {
       auto found = entries_.find(text);
       if (found == entries_.end()) found = entries_.emplace(text, compile()).first;
@@ -36,7 +39,7 @@ class TextCache {
  private:
   using Entries = std::map<std::string, std::shared_ptr<T>, std::less<>>;
   Entries entries_;
-  std::array<typename Entries::value_type*, 64> recent_{};
+  std::array<typename Entries::value_type*, 256> recent_{};
 };
 
 }  // namespace penstock::script

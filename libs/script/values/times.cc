@@ -21,7 +21,7 @@ Moment moment_of(Value value) {
       .local = local_of(value), .has_date = value.in(kWithDate), .has_time = value.in(kWithTime)};
 }
 
-Value value_of(Machine& m, Kind kind, const Moment& moment) {
+Value checked_value_of(Machine& m, Kind kind, const Moment& moment) {
   const auto require = [kind](bool present, const char* part) {
     if (!present) fail("a {} needs {}", class_name(kind), part);
   };

@@ -32,7 +32,11 @@ inline Value local_value(Kind kind, datetime::DateTime local) {
 }
 inline Value zoned_value(Machine& m, const datetime::ZonedTime& time,
                          Kind kind = Kind::kZonedDateTime) {
-  auto* stored = m.arena.make(time);
+  auto* stored = m.arena.allocate_array<datetime::ZonedTime>(1);
+  stored->local.date = time.local.date;  // By parts, which are still in registers.
+  stored->local.nano_of_day = time.local.nano_of_day;
+  stored->offset = time.offset;
+  stored->zone = time.zone;
   if (kind == Kind::kOffsetDateTime) stored->zone = datetime::Zone::of_offset(time.offset);
   return Value::pointing(kind, stored);
 }
@@ -80,7 +84,12 @@ inline int64_t epoch_millis(datetime::Seconds time) {
 // Any of kTemporals; an instant has no calendar fields until it is given a zone.
 datetime::Moment moment_of(Value value);
 // Takes from `moment` what `kind` needs, or fails.
-Value value_of(Machine& m, Kind kind, const datetime::Moment& moment);
+Value checked_value_of(Machine& m, Kind kind, const datetime::Moment& moment);
+inline Value value_of(Machine& m, Kind kind, const datetime::Moment& moment) {
+  const bool is_local =
+      moment.has_date && (kind == Kind::kDate || (kind == Kind::kDateTime && moment.has_time));
+  return is_local ? local_value(kind, moment.local) : checked_value_of(m, kind, moment);
+}
 
 void append_temporal(ByteBuffer& out, Value value);
 // As compareTo, for two values of one kind.

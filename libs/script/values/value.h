@@ -77,6 +77,8 @@ struct Value {
   uint64_t bits = 0;
   uint64_t meta = 0;  // The kind, then 24 bits of flags, then 32 bits of size, scale or nanos.
 
+  static constexpr uint64_t kFlagBits = 0xFFFFFF00;
+
   static constexpr Value make(Kind kind, uint64_t bits = 0, uint32_t extra = 0,
                               uint32_t flags = 0) {
     return {bits, static_cast<uint64_t>(kind) | uint64_t{flags} << 8 | uint64_t{extra} << 32};
