@@ -45,7 +45,19 @@ install_packages() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
   # One unreachable third-party source fails the update, yet need not fail the install.
   as_root "${apt[@]}" update >&2 || say "apt-get update failed; using the lists at hand"
-  as_root "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >&2
+  local install=(as_root "${apt[@]}" install --yes --no-install-recommends "${missing[@]}")
+  [[ " ${missing[*]} " != *" postgresql "* ]] || install=(without_postgres_cluster "${install[@]}")
+  "${install[@]}" >&2
+}
+
+# without_postgres_cluster COMMAND...: keeps an install from creating and starting a system server.
+without_postgres_cluster() {
+  local setting=/etc/postgresql-common/createcluster.d/penstock.conf status=0
+  as_root mkdir -p "${setting%/*}"
+  as_root tee "$setting" >/dev/null <<<"create_main_cluster = false"
+  "$@" || status=$?
+  as_root rm "$setting"
+  return "$status"
 }
 
 # install_list NAME: installs the packages in tools/setup/NAME.packages.
