@@ -17,26 +17,30 @@ PENSTOCK = Path(os.environ.get("PENSTOCK", BUILD / "bin/penstock")).resolve()
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_seconds: float
     peak_mib: float
 
 
 def measure(command: Sequence[str | Path], folder: Path) -> Cost:
     """Runs the command in the folder, and exits with its messages if it fails."""
     # A child's peak memory starts at its parent's, so the parent has to be tiny: GNU time.
-    report = folder / "peak-kib"
-    wrapped = ["/usr/bin/time", "--format=%M", f"--output={report}", *map(str, command)]
+    report = folder / "usage"
+    wrapped = ["/usr/bin/time", "--format=%U %S %M", f"--output={report}", *map(str, command)]
     start = time.perf_counter()
     result = subprocess.run(wrapped, cwd=folder, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
     if result.returncode != 0:
         sys.exit(f"{' '.join(map(str, command))}: exit code {result.returncode}\n{result.stderr}")
-    return Cost(seconds, int(report.read_text()) / 1024)
+    user, system, peak_kib = map(float, report.read_text().split())
+    return Cost(seconds, user + system, peak_kib / 1024)
 
 
 def summarize(costs: Sequence[Cost]) -> Cost:
-    """Returns the median time and the highest peak."""
+    """Returns the median times and the highest peak."""
     return Cost(
-        statistics.median(cost.seconds for cost in costs), max(cost.peak_mib for cost in costs)
+        statistics.median(cost.seconds for cost in costs),
+        statistics.median(cost.cpu_seconds for cost in costs),
+        max(cost.peak_mib for cost in costs),
     )
 
 
