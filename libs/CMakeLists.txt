@@ -8,7 +8,9 @@ penstock_library(sqlite penstock::base SQLite::SQLite3)
 penstock_library(bus penstock::base penstock::proto)
 penstock_library(store penstock::sqlite)
 penstock_library(blobs penstock::base)
-penstock_library(connectors penstock::blobs penstock::config penstock::datetime penstock::formats)
+penstock_library(delivery penstock::mapping)
+penstock_library(connectors penstock::blobs penstock::delivery penstock::formats penstock::sqlite
+                 PkgConfig::libpq PkgConfig::mariadb PkgConfig::odbc)
 penstock_library(runtime penstock::bus penstock::connectors penstock::mapping penstock::store)
 
 if(PENSTOCK_FUZZ)

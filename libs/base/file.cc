@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "base/identity.h"
+
 namespace penstock {
 namespace {
 
@@ -15,6 +17,15 @@ Result<File> File::open(const std::string& path, int flags, mode_t mode) {
   const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC, mode);
   if (descriptor < 0) return Error::system((flags & O_CREAT) != 0 ? "create" : "open", path);
   return File(descriptor, path);
+}
+
+Result<File> File::temporary() {
+  const char* folder = std::getenv("TMPDIR");
+  const std::string path =
+      fmt::format("{}/penstock-{:x}", folder != nullptr ? folder : "/tmp", random_number());
+  File file = TRY(open(path, O_RDWR | O_CREAT | O_EXCL, 0600));
+  unlink(path.c_str());
+  return file;
 }
 
 Result<File> File::duplicate(int descriptor, std::string name) {

@@ -13,6 +13,8 @@ namespace penstock {
 class File {
  public:
   static Result<File> open(const std::string& path, int flags = O_RDONLY, mode_t mode = 0666);
+  // In TMPDIR, with no name, so that it goes when it is closed.
+  static Result<File> temporary();
   // Another descriptor for a standard stream.
   static Result<File> duplicate(int descriptor, std::string name);
 

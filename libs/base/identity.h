@@ -12,6 +12,9 @@ uint64_t random_number();
 // 128 bits in hexadecimal, stable across versions. It detects change, not forgery.
 std::string fingerprint(std::string_view bytes);
 
+// Likewise, in 64 bits.
+uint64_t hash_bytes(std::string_view bytes);
+
 // Milliseconds since 1970.
 int64_t now_millis();
 

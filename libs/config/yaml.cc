@@ -16,7 +16,6 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-constexpr size_t kMaxFileBytes = 16 << 20;
 // Aliases can make a small file stand for a huge one.
 constexpr int kMaxValues = 2'000'000;
 
@@ -50,6 +49,12 @@ class Reader {
     if (auto* secret = dynamic_cast<v1::Secret*>(&message); secret != nullptr && node.IsScalar()) {
       *secret = keep_secret(fmt::format("{} of {}", place.path(), owner_), node.Scalar());
       return {};
+    }
+    // `missing: {}` must not pass for it.
+    if (dynamic_cast<v1::Missing*>(&message) != nullptr) {
+      if (node.IsScalar() && node.Scalar() == "delete") return {};
+      if (!node.IsMap() || !node["set"].IsDefined() || node["set"].size() == 0)
+        return place.error("missing must be `delete` or `{{set: {{COLUMN: VALUE}}}}`");
     }
     return for_each_key(
         node, place,
@@ -194,8 +199,26 @@ class Reader {
   int values_ = 0;
 };
 
-Result<ConnectionFile> read_documents(std::string_view yaml, const std::string& file_name) {
-  std::optional<ConnectionFile> file;
+Result<void> add_system(Reader& reader, const YAML::Node& document, const Place& place,
+                        ConnectionFile& file) {
+  v1::System system;
+  TRY(reader.read_message(document, system, place));
+  if (system.name().empty()) return place.error("a system needs a `name`");
+  if (std::ranges::count(file.systems, system.name(), &v1::System::name) > 0)
+    return place.error("two systems are named {}", cite(system.name()));
+  if (!system.postgres().has_url() && !system.mysql().has_url() && !system.odbc().has_url() &&
+      system.sqlite().path().empty()) {
+    return place.error(
+        "a system needs `postgres`, `mysql` or `odbc` with a `url`, or `sqlite` with a `path`");
+  }
+  file.systems.push_back(std::move(system));
+  return {};
+}
+
+Result<ConnectionFile> read_documents(std::string_view yaml, const std::string& file_name,
+                                      bool needs_connection) {
+  ConnectionFile file{.folder = folder_of(file_name)};
+  bool has_connection = false;
   for (const YAML::Node& document : YAML::LoadAll(std::string(yaml))) {
     if (document.IsNull()) continue;
     const Place place(std::make_shared<Place::Lines>(Place::Lines{file_name}));
@@ -205,24 +228,29 @@ Result<ConnectionFile> read_documents(std::string_view yaml, const std::string& 
     };
     const std::string kind = setting("kind");
     Reader reader(yaml, cite(setting("name")));
+    if (kind == "System") {
+      TRY(add_system(reader, document, place, file));
+      continue;
+    }
     if (!kind.empty() && kind != "Connection")
-      return place.error("kind must be Connection, not {}", cite(kind));
-    if (file) return place.error("a file may hold only one connection");
-    file = {.place = place, .folder = folder_of(file_name)};
-    TRY(reader.read_message(document, file->connection, place));
+      return (place / "kind").error("kind must be Connection or System, not {}", cite(kind));
+    if (std::exchange(has_connection, true))
+      return place.error("a file may hold only one connection")
+          .hint("a system's document needs `kind: System`");
+    file.place = place;
+    TRY(reader.read_message(document, file.connection, place));
   }
-  if (!file) return Error::invalid("{} holds no connection", file_name);
-  return *file;
+  if (needs_connection && !has_connection)
+    return Error::invalid("{} holds no connection", file_name);
+  return file;
 }
 
-}  // namespace
-
-Result<ConnectionFile> parse_connection(const std::string& yaml, const std::string& file_name) {
+Result<ConnectionFile> parse(std::string_view yaml, const std::string& file_name,
+                             bool needs_connection) {
   if (!simdjson::validate_utf8(yaml)) return Error::invalid("{} is not UTF-8", file_name);
-  std::string_view text = yaml;
-  consume(text, "\xEF\xBB\xBF");
+  consume(yaml, "\xEF\xBB\xBF");
   try {
-    return read_documents(text, file_name);
+    return read_documents(yaml, file_name, needs_connection);
   } catch (const YAML::Exception& error) {
     return Error::invalid("{}:{}: this is not YAML: {}", file_name, error.mark.line + 1, error.msg)
         .hint(
@@ -230,11 +258,19 @@ Result<ConnectionFile> parse_connection(const std::string& yaml, const std::stri
   }
 }
 
-Result<ConnectionFile> load_connection(const std::string& path) {
+Result<ConnectionFile> load(const std::string& path, bool needs_connection) {
   const auto yaml = read_file(path, kMaxFileBytes);
   if (!yaml) return yaml.error().as(Error::Kind::kInvalid);
-  return parse_connection(*yaml, path);
+  return parse(*yaml, path, needs_connection);
 }
+
+}  // namespace
+
+Result<ConnectionFile> parse_connection(const std::string& yaml, const std::string& file_name) {
+  return parse(yaml, file_name, true);
+}
+Result<ConnectionFile> load_connection(const std::string& path) { return load(path, true); }
+Result<ConnectionFile> load_systems(const std::string& path) { return load(path, false); }
 
 std::string yaml_scalar(std::string_view text) {
   const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || is_one_of(c, " _-./"); };

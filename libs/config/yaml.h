@@ -8,6 +8,7 @@ namespace penstock::config {
 // What a connection file holds.
 struct ConnectionFile {
   v1::Connection connection;
+  std::vector<v1::System> systems;
   Place place;
   std::string folder;  // Absolute; relative paths start here.
 };
@@ -15,6 +16,10 @@ struct ConnectionFile {
 // Reads YAML into the protos. A scalar is read as its field's type, so NO and 007 stay as typed.
 Result<ConnectionFile> parse_connection(const std::string& yaml, const std::string& file_name);
 Result<ConnectionFile> load_connection(const std::string& path);
+// The file need not hold a connection.
+Result<ConnectionFile> load_systems(const std::string& path);
+
+constexpr size_t kMaxFileBytes = 16 << 20;
 
 // A text as a YAML scalar that is safe within { } too.
 std::string yaml_scalar(std::string_view text);

@@ -1,6 +1,6 @@
 #include "formats/packed.h"
 
-#include <algorithm>
+#include "record/packed.h"
 
 namespace penstock::formats {
 namespace {
@@ -18,7 +18,7 @@ class PackedDecoder final : public Decoder {
     constexpr size_t kSliceCells = 4096;
     cells_.clear();
     while (next_ < end_ && cells_.size() < kSliceCells) {
-      for (size_t i = 0; i < columns_; ++i) cells_.push_back(unpack(next_));
+      for (size_t i = 0; i < columns_; ++i) cells_.push_back(record::unpack(next_));
     }
     const size_t rows = cells_.size() / columns_;
     slice.malformed.clear();
@@ -43,33 +43,10 @@ class PackedDecoder final : public Decoder {
   std::vector<record::Cell> cells_;
 };
 
-class PackedEncoder final : public Encoder {
- public:
-  void encode(const record::Selection& rows, ByteBuffer& out) const override {
-    for (const uint32_t row : rows.rows) {
-      for (const record::Cell* column : rows.columns) pack(column[row], out);
-    }
-  }
-};
-
 }  // namespace
-
-std::string pack_all(std::span<const record::Cell> cells) {
-  ByteBuffer out;
-  for (const record::Cell cell : cells) pack(cell, out);
-  return std::string(out.view());
-}
-
-std::vector<record::Cell> unpack_all(std::string_view bytes) {
-  std::vector<record::Cell> cells;
-  for (const char* next = bytes.data(); next < bytes.data() + bytes.size();)
-    cells.push_back(unpack(next));
-  return cells;
-}
 
 std::unique_ptr<Decoder> make_packed_decoder(size_t columns) {
   return std::make_unique<PackedDecoder>(columns);
 }
-std::unique_ptr<Encoder> make_packed_encoder() { return std::make_unique<PackedEncoder>(); }
 
 }  // namespace penstock::formats

@@ -38,6 +38,8 @@ std::vector<std::string> respell(const std::string& pattern) {
   return {};
 }
 
+}  // namespace
+
 std::optional<Moment> read_iso(std::string_view text) {
   constexpr size_t kDateBytes = 10;
   if (text.size() <= kDateBytes || text[kDateBytes] != ' ') return datetime::parse_moment(text);
@@ -45,8 +47,6 @@ std::optional<Moment> read_iso(std::string_view text) {
   joined[kDateBytes] = 'T';
   return datetime::parse_moment(joined);
 }
-
-}  // namespace
 
 Result<DateReader> DateReader::make(std::span<const std::string> patterns,
                                     const Conventions& conventions) {

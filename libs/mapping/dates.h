@@ -38,6 +38,8 @@ class DateReader {
   std::vector<datetime::Pattern> respellings_;
 };
 
+// ISO 8601, with a T or a space before the time.
+std::optional<datetime::Moment> read_iso(std::string_view text);
 // The moment in ISO 8601.
 Cell iso_cell(const datetime::Moment& moment, Workspace& work);
 

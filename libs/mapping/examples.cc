@@ -36,13 +36,17 @@ Result<void> run_example(const v1::MappingTest& test, const std::string& connect
                                                                   &Mapping::Section::name);
   if (section == mapping.sections.end())
     return Error::invalid("there is no section {}", cite(test.section()));
-  const size_t index = section - mapping.sections.begin();
+  // The section is tried on its own, with the row as a record. Lookups and results are not made.
+  Mapping alone = mapping;
+  alone.sections = {*section};
+  alone.sections[0].entity.clear();
+  alone.declared = {{"", mapping.declared.at(section->entity)}};
 
   std::vector<std::string> names;
   for (const auto& [name, value] : test.row()) names.push_back(name);
   std::ranges::sort(names);
   const size_t given = names.size();
-  for (const std::string& name : mapping.wanted_names()) {
+  for (const std::string& name : alone.wanted_names()) {
     if (NameIndex(names).find(name).empty()) names.push_back(name);
   }
   formats::Slice slice;
@@ -50,20 +54,20 @@ Result<void> run_example(const v1::MappingTest& test, const std::string& connect
   for (size_t i = 0; i < names.size(); ++i)
     *slice.table.column(i) = i < given ? cell_of(test.row().at(names[i])) : Cell::of("");
 
-  const Binding binding = TRY(Binding::bind(mapping, names, names));
+  const Binding binding = TRY(Binding::bind(alone, {{"", names}}, {{"", names}}));
   Mapper mapper(binding, {.run = "test", .connection = connection, .system = ""});
-  const Mapped& mapped = mapper.map(slice, 0);
-  const auto failure = std::ranges::find(mapped.failures, index, &Mapped::Failure::section);
+  const Mapped& mapped = *TRY(mapper.map(slice, 0));
+  const auto failure = mapped.failures.begin();
   if (failure != mapped.failures.end()) {
     if (test.has_error() && failure->reason.find(test.error()) != std::string::npos) return {};
     return Error::invalid("the row fails{}: {}", test.has_error() ? " for another reason" : "",
                           failure->reason);
   }
   if (test.has_error()) return Error::invalid("the row does not fail");
-  const record::Selection& output = mapped.sections[index].rows;
+  const record::Selection& output = mapped.sections[0].rows;
   if (output.rows.empty() != test.skipped())
     return Error::invalid("the row is {}skipped", test.skipped() ? "not " : "");
-  return compare(test, binding.sections[index], output);
+  return compare(test, binding.sections[0], output);
 }
 
 }  // namespace

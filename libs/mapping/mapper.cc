@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <numeric>
+#include <set>
 
 namespace penstock::mapping {
 namespace {
@@ -34,72 +35,103 @@ std::string_view shortened(std::string_view text) {
 
 }  // namespace
 
-const Mapped& Mapper::map(formats::Slice& slice, int64_t first_index) {
-  first_index_ = first_index;
-  row_.table = &slice.table;
-  work_.arena.reset();
-  mapped_.sections.resize(binding_.sections.size());
-  outputs_.resize(binding_.sections.size());
-  mapped_.failures.clear();
-  mapped_.notes.clear();
-  mapped_.processed = slice.table.rows();
-
-  convert_source(slice);
-  for (section_ = 0; section_ < binding_.sections.size(); ++section_) map_section(slice);
-
-  std::ranges::stable_sort(mapped_.failures, {}, &Mapped::Failure::position);
-  std::ranges::stable_sort(mapped_.notes, {}, &Mapped::Note::position);
-  mapped_.aborted = binding_.mapping->on_error == OnError::kAbort && !mapped_.failures.empty();
-  if (mapped_.aborted) stop_at_first_failure();
-  for (const Mapped::Failure& failure : mapped_.failures)
-    mapped_.sections[failure.section].rejected += failure.written ? 0 : 1;
-  return mapped_;
+Mapper::Mapper(const Binding& binding, const script::Row& context)
+    : binding_(binding),
+      row_(context),
+      entities_(binding.entities.size()),
+      outputs_(binding.sections.size()) {
+  mapped_.sections.resize(binding.sections.size());
 }
 
-void Mapper::convert_source(formats::Slice& slice) {
+Result<const Mapped*> Mapper::map(formats::Slice& slice, int64_t first_index,
+                                  std::span<const Replayed> replayed) {
+  first_index_ = first_index;
+  replayed_ = replayed;
+  work_.arena.reset();
+  mapped_.failures.clear();
+  mapped_.notes.clear();
+
   sound_rows_.resize(slice.table.rows());
   std::iota(sound_rows_.begin(), sound_rows_.end(), 0);
   if (!slice.malformed.empty())
     remove_rows(sound_rows_, slice.malformed, &formats::Slice::Malformed::position);
-  if (const StepPointer& first = binding_.mapping->first_step) {
-    for (const int column : binding_.wanted)
-      first->apply(sound_rows_, slice.table.column(column), slice.table.column(column), work_);
-  }
-  misreads_.clear();
-  for (const auto& [column, conversion] : binding_.conversions) {
-    conversion->apply(sound_rows_, slice.table.column(column), slice.table.column(column), work_);
-    for (Workspace::Problem& problem : work_.problems)
-      misreads_.push_back({column, std::move(problem)});
-    work_.problems.clear();
-  }
-  std::ranges::stable_sort(misreads_, {},
-                           [](const Misread& misread) { return misread.problem.row; });
+  entities_[0].take_records(binding_, slice.table, sound_rows_, work_);
+  for (size_t i = 1; i < entities_.size(); ++i)
+    entities_[i].take_children(binding_, binding_.entities[i], entities_[0], work_);
+  for (section_ = 0; section_ < binding_.sections.size(); ++section_) map_section(slice);
+  if (work_.fault) return *std::exchange(work_.fault, std::nullopt);
+
+  std::ranges::stable_sort(mapped_.failures, {}, &Mapped::Failure::position);
+  std::ranges::stable_sort(mapped_.notes, {}, &Mapped::Note::position);
+  mapped_.aborted = binding_.mapping->on_error == OnError::kAbort && !mapped_.failures.empty();
+  mapped_.processed = mapped_.aborted ? mapped_.failures[0].position + 1 : slice.table.rows();
+  settle_counts();
+  return &mapped_;
+}
+
+bool Mapper::is_asked_for(uint32_t position) const {
+  return replayed_.empty() || std::ranges::count(replayed_[source_->record_of(position)].sections,
+                                                 static_cast<int32_t>(section_)) > 0;
 }
 
 void Mapper::map_section(const formats::Slice& slice) {
   const Binding::Section& section = binding_.sections[section_];
-  mapped_.sections[section_].rejected = 0;
-  auto& [columns, rows] = mapped_.sections[section_].rows;
-  rows = sound_rows_;
-  for (const auto& row : slice.malformed)
-    mapped_.failures.push_back({row.position, section_, "", row.reason, false});
+  Mapped::Section& result = mapped_.sections[section_];
+  source_ = result.source = &entities_[section.entity];
+  row_.table = source_->table;
+  row_.schema = &binding_.entities[section.entity].schema;
+  result.absentees.clear();
+  auto& [columns, rows] = result.rows;
+  rows = source_->sound;
+  if (!replayed_.empty())
+    std::erase_if(rows, [&](uint32_t position) { return !is_asked_for(position); });
+  for (const auto& row : slice.malformed) work_.problems.push_back({row.position, row.reason});
+  report_problems("", true, 0);
   if (section.when.script != nullptr) {
     inherit_problems(section.when_inputs, rows);
     filter(section.when, -1, rows);
-    report_problems("", true);
+    report_problems("", true, 0);
   }
-  outputs_[section_].resize(section.fields.size(), slice.table.rows());
-  columns.clear();
-  for (const Binding::Field& field : section.fields) {
-    columns.push_back(map_field(field, rows, outputs_[section_].column(columns.size())));
-    if (!work_.problems.empty())
-      report_problems(field.to, binding_.mapping->on_error != OnError::kContinue);
+  outputs_[section_].resize(section.fields.size(), row_.table->rows());
+  columns.resize(section.fields.size());
+  for (size_t done = 0; const size_t field : section.order) {
+    columns[field] = map_field(section.fields[field], rows, outputs_[section_].column(field));
+    const bool rejects =
+        binding_.mapping->on_error != OnError::kContinue || done < section.identity_fields;
+    report_problems(section.fields[field].to, rejects, std::min(done++, section.identity_fields));
   }
+  if (section.entity > 0) reject_siblings();
+  if (section.within_fields > 0) map_childless();
+  std::ranges::sort(result.absentees, {}, &Mapped::Absentee::position);
+}
+
+void Mapper::reject_siblings() {
+  Mapped::Section& result = mapped_.sections[section_];
+  std::set<uint32_t> parents;
+  for (const Mapped::Absentee& child : result.absentees)
+    parents.insert(source_->record_of(child.position));
+  std::erase_if(result.rows.rows, [&](uint32_t position) {
+    if (!parents.contains(source_->record_of(position))) return false;
+    result.absentees.push_back({position, binding_.sections[section_].identity_fields, true});
+    return true;
+  });
+}
+
+// So that the target can remove the children that such a parent used to have.
+void Mapper::map_childless() {
+  const Binding::Section& section = binding_.sections[section_];
+  const size_t notes = mapped_.notes.size();
+  for (const size_t field : std::span(section.order).first(section.within_fields))
+    map_field(section.fields[field], source_->childless, outputs_[section_].column(field));
+  work_.problems.clear();
+  mapped_.notes.resize(notes);
+  for (const uint32_t position : source_->childless)
+    mapped_.sections[section_].absentees.push_back({position, section.within_fields, false});
 }
 
 const Cell* Mapper::map_field(const Binding::Field& field, const Rows& all_rows, Cell* out) {
   const Cell* values = field.column < 0 ? nullptr : row_.table->column(field.column);
-  const bool narrows = field.when.script != nullptr || !misreads_.empty();
+  const bool narrows = field.when.script != nullptr || !source_->misreads.empty();
   if (narrows) {
     for (const uint32_t row : all_rows) out[row] = {};
     field_rows_ = all_rows;
@@ -118,24 +150,19 @@ const Cell* Mapper::map_field(const Binding::Field& field, const Rows& all_rows,
     for (const uint32_t row : rows) out[row] = values[row];
     values = out;
   }
-  if (field.plan != nullptr) {
-    for (const StepPointer& step : field.plan->steps)
-      step->apply(rows, std::exchange(values, out), out, work_);
-  }
-  if (const StepPointer& last = binding_.mapping->last_step)
-    last->apply(rows, std::exchange(values, out), out, work_);
+  for (const StepPointer& step : field.steps)
+    step->apply(rows, std::exchange(values, out), out, work_);
   return values;
 }
 
-// A source value that is not of its declared type fails whatever reads it.
 void Mapper::inherit_problems(const std::vector<int>& inputs, Rows& rows) {
-  for (const auto& [column, problem] : misreads_) {
+  for (const auto& [column, problem] : source_->misreads) {
     const bool is_new = work_.problems.empty() || work_.problems.back().row != problem.row;
     if (is_new && std::ranges::count(inputs, column) > 0 &&
         std::ranges::binary_search(rows, problem.row)) {
       work_.problems.push_back(
           {problem.row,
-           fmt::format("column {}: {}", cite(binding_.schema.names()[column]), problem.reason)});
+           fmt::format("column {}: {}", cite(row_.schema->names()[column]), problem.reason)});
     }
   }
   if (!work_.problems.empty()) remove_rows(rows, work_.problems, &Workspace::Problem::row);
@@ -184,7 +211,8 @@ void Mapper::keep_effects(const script::Machine& machine, uint32_t position) {
   for (const script::Effect& effect : machine.effects) {
     if (mapped_.notes.size() == kMostNotes) return;
     script::Effect& kept =
-        mapped_.notes.emplace_back(Mapped::Note{position, section_, effect}).effect;
+        mapped_.notes.emplace_back(Mapped::Note{source_->record_of(position), section_, effect})
+            .effect;
     kept.text = work_.arena.copy(shortened(kept.text));
     for (auto& [key, value] : kept.parameters) {
       key = work_.arena.copy(shortened(key));
@@ -193,23 +221,43 @@ void Mapper::keep_effects(const script::Machine& machine, uint32_t position) {
   }
 }
 
-void Mapper::report_problems(const std::string& field, bool rejects) {
+void Mapper::report_problems(const std::string& field, bool rejects, size_t known_fields) {
+  if (work_.problems.empty()) return;
+  Mapped::Section& result = mapped_.sections[section_];
   std::ranges::stable_sort(work_.problems, {}, &Workspace::Problem::row);
-  if (rejects)
-    remove_rows(mapped_.sections[section_].rows.rows, work_.problems, &Workspace::Problem::row);
-  for (Workspace::Problem& problem : work_.problems)
-    mapped_.failures.push_back({problem.row, section_, field, std::move(problem.reason), !rejects});
+  if (rejects) remove_rows(result.rows.rows, work_.problems, &Workspace::Problem::row);
+  for (Workspace::Problem& problem : work_.problems) {
+    if (rejects) result.absentees.push_back({problem.row, known_fields, true});
+    mapped_.failures.push_back(
+        {source_->record_of(problem.row), section_, field, std::move(problem.reason), !rejects});
+  }
   work_.problems.clear();
 }
 
-void Mapper::stop_at_first_failure() {
-  const uint32_t last = mapped_.failures[0].position;
-  mapped_.processed = last + 1;
-  std::erase_if(mapped_.failures,
-                [&](const Mapped::Failure& failure) { return failure.position > last; });
-  std::erase_if(mapped_.notes, [&](const Mapped::Note& note) { return note.position > last; });
-  for (Mapped::Section& section : mapped_.sections)
-    std::erase_if(section.rows.rows, [&](uint32_t row) { return row >= last; });
+// An abort drops what comes after its record, and writes nothing of that record.
+void Mapper::settle_counts() {
+  const size_t end = mapped_.processed;
+  if (mapped_.aborted) {
+    std::erase_if(mapped_.failures,
+                  [&](const Mapped::Failure& failure) { return failure.position >= end; });
+    std::erase_if(mapped_.notes, [&](const Mapped::Note& note) { return note.position >= end; });
+  }
+  for (Mapped::Section& section : mapped_.sections) {
+    const EntityRows& source = *section.source;
+    if (mapped_.aborted) {
+      std::erase_if(section.rows.rows,
+                    [&](uint32_t position) { return source.record_of(position) + 1 >= end; });
+      std::erase_if(section.absentees, [&](const Mapped::Absentee& row) {
+        return source.record_of(row.position) >= end;
+      });
+    }
+    section.rejected = std::ranges::count(section.absentees, true, &Mapped::Absentee::is_rejected);
+    section.processed = &source == entities_.data()
+                            ? end
+                            : std::ranges::count_if(source.sound, [&](uint32_t position) {
+                                return source.record_of(position) < end;
+                              });
+  }
 }
 
 }  // namespace penstock::mapping

@@ -20,9 +20,6 @@ class MappingCompiler {
           TRY((place / "secrets" / name).check(config::reveal(secret, folder)));
     }
     TRY(read_source(connection.source(), place / "source"));
-    const std::string encoding = ascii_lower(connection.target().file().encoding());
-    if (!encoding.empty() && !encoding.starts_with("utf"))
-      mapping_.last_step = make_encoding_check(encoding);
     mapping_.on_error = static_cast<OnError>(connection.on_error());
 
     std::set<std::string> names;
@@ -55,20 +52,37 @@ class MappingCompiler {
     if (source.has_two_digit_year_start())
       conventions_.century_start = std::min(source.two_digit_year_start(), 9900);
     if (source.trim()) mapping_.first_step = make_trim();
+    TRY(read_declared("", source.fields(), place / "fields"));
+    for (int i = 0; const v1::Entity& entity : source.entities()) {
+      const Place here = (place / "entities")[i++];
+      if (entity.name().empty() || kinds_.contains(entity.name()))
+        return here.error("an entity needs a `name` of its own");
+      if (entity.has_include() && !entity.include()) continue;
+      kinds_[""][loose_name(entity.name())] =
+          kinds_[entity.name()][std::string(script::kParentField)] = CellKind::kRows;
+      TRY(read_declared(entity.name(), entity.fields(), here / "fields"));
+    }
+    return {};
+  }
+
+  Result<void> read_declared(const std::string& entity,
+                             const google::protobuf::RepeatedPtrField<v1::SourceField>& fields,
+                             const Place& place) {
+    std::vector<Mapping::Declared>& declared = mapping_.declared[entity];
     std::set<std::string> names;
-    for (const v1::SourceField& field : source.fields()) {
-      const Place here = (place / "fields")[mapping_.declared.size()];
+    for (const v1::SourceField& field : fields) {
+      const Place here = place[declared.size()];
       if (field.name().empty()) return here.error("a field needs a `name`");
       const auto [known, added] =
-          environment_.field_kinds.emplace(loose_name(field.name()), kind_of(field.type()));
+          kinds_[entity].emplace(loose_name(field.name()), kind_of(field.type()));
       if (!names.insert(field.name()).second || known->second != kind_of(field.type()))
         return here.error("{} is declared twice", cite(field.name()));
       const std::vector<std::string> patterns(field.pattern().begin(), field.pattern().end());
       vet_patterns(here, patterns);
       const StepPointer conversion =
           TRY(here.check(make_conversion(field.type(), patterns, conventions_)));
-      mapping_.declared.push_back({field.name(), field.type() == v1::TEXT ? nullptr : conversion,
-                                   !field.has_include() || field.include(), here});
+      declared.push_back({field.name(), field.type() == v1::TEXT ? nullptr : conversion,
+                          !field.has_include() || field.include(), here});
     }
     return {};
   }
@@ -91,7 +105,13 @@ class MappingCompiler {
   }
 
   Result<Mapping::Section> read_section(const v1::Section& settings, const Place& place) {
-    Mapping::Section section{.name = settings.name(), .place = place};
+    if (!kinds_.contains(settings.entity()))
+      return (place / "entity")
+          .error("the source's `entities` does not include {}", cite(settings.entity()));
+    environment_.field_kinds = kinds_[settings.entity()];
+    Mapping::Section section{.name = settings.name(), .entity = settings.entity(), .place = place};
+    section.within.assign(settings.replace_within().begin(), settings.replace_within().end());
+    section.key.assign(settings.key().begin(), settings.key().end());
     if (settings.has_when())
       section.when = TRY(read_script(settings.when(), std::nullopt, place / "when"));
     std::set<std::string> names;
@@ -107,15 +127,22 @@ class MappingCompiler {
 
   Result<Mapping::Field> read_field(const v1::FieldMapping& settings, const Place& place) {
     Mapping::Field field{.to = settings.to(), .place = place};
-    if (settings.has_value()
-            ? settings.has_script() || (settings.has_from() && !settings.has_when())
-            : !settings.has_from() && !settings.has_script()) {
+    const bool is_result = !settings.result().empty();
+    if (is_result && (settings.has_value() || settings.has_script() || settings.has_picklist() ||
+                      settings.has_date() || settings.has_type() || settings.has_lookup() ||
+                      (settings.has_from() && !settings.has_when()))) {
+      return place.error("a field with a `result` can have nothing else but a `when`");
+    }
+    const bool is_muddled = settings.has_value() ? settings.has_script() ||
+                                                       (settings.has_from() && !settings.has_when())
+                                                 : !settings.has_from() && !settings.has_script();
+    if (!is_result && is_muddled) {
       return place.error("{} needs either a `value`, or a `from`, a `script` or both",
                          cite(settings.to()));
     }
     if (settings.has_from()) field.from = settings.from();
     if (settings.value().has_string_value()) field.constant = settings.value().string_value();
-    field.is_constant = settings.has_value();
+    field.is_constant = settings.has_value() || is_result;
     if (settings.has_when())
       field.when = TRY(read_script(settings.when(), field.from, place / "when"));
     if (settings.has_script())
@@ -139,8 +166,22 @@ class MappingCompiler {
 
   Mapping mapping_;
   Conventions conventions_;
+  std::map<std::string, std::map<std::string, CellKind>> kinds_{
+      {"", {}}};  // By entity, then field.
   script::Environment environment_;
 };
+
+// Those that run on the source's own records.
+void each_script(const Mapping& mapping, const auto& visit) {
+  for (const Mapping::Section& section : mapping.sections) {
+    if (!section.entity.empty()) continue;
+    if (section.when) visit(section.when->findings());
+    for (const Mapping::Field& field : section.fields) {
+      if (field.when) visit(field.when->findings());
+      if (field.script) visit(field.script->findings());
+    }
+  }
+}
 
 }  // namespace
 
@@ -149,24 +190,30 @@ Result<Mapping> Mapping::compile(const v1::Connection& connection, const Place& 
   return MappingCompiler().compile(connection, place, folder);
 }
 
-std::vector<std::string> Mapping::wanted_names() const {
+std::vector<std::string> Mapping::wanted_names(bool required) const {
   std::set<std::string> names;
-  const auto add_from = [&](const std::optional<script::Script>& script) {
-    if (!script) return;
-    for (const auto& field : script->findings().fields) {
-      if (field.required) names.insert(field.name);
+  each_script(*this, [&](const script::Findings& findings) {
+    for (const auto& field : findings.fields) {
+      if (field.required == required) names.insert(field.name);
     }
-  };
-  for (const Declared& field : declared) names.insert(field.name);
+  });
+  for (const Declared& field : declared.at("")) {
+    if (field.included == required) names.insert(field.name);
+  }
   for (const Section& section : sections) {
-    add_from(section.when);
     for (const Field& field : section.fields) {
-      if (field.from) names.insert(*field.from);
-      add_from(field.when);
-      add_from(field.script);
+      if (field.from && required && section.entity.empty()) names.insert(*field.from);
     }
   }
   return {names.begin(), names.end()};
+}
+
+bool Mapping::wants_all() const {
+  bool all =
+      std::ranges::any_of(sections, [](const Section& section) { return section.fields.empty(); });
+  each_script(*this,
+              [&](const script::Findings& findings) { all = all || findings.uses_all_fields; });
+  return all;
 }
 
 }  // namespace penstock::mapping

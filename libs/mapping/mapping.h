@@ -30,6 +30,10 @@ struct Mapping {
     std::string name;
     std::optional<script::Script> when;
     std::vector<Field> fields;  // None copies every field.
+    std::string entity;
+    // The fields that identify a row: first those of its parent, then its key.
+    std::vector<std::string> within;
+    std::vector<std::string> key;
     config::Place place;
   };
   struct Declared {
@@ -43,13 +47,13 @@ struct Mapping {
   static Result<Mapping> compile(const v1::Connection& connection, const config::Place& place,
                                  const std::string& folder);
 
-  // The source's fields that it needs.
-  std::vector<std::string> wanted_names() const;
+  // The source's own fields that it reads, and whether it reads them all.
+  std::vector<std::string> wanted_names(bool required = true) const;
+  bool wants_all() const;
 
   std::vector<Section> sections;
-  std::vector<Declared> declared;
+  std::map<std::string, std::vector<Declared>> declared{{"", {}}};  // By entity; "" is the source.
   StepPointer first_step;  // For every source field, or null.
-  StepPointer last_step;   // For every output field, or null.
   OnError on_error = OnError::kReject;
   std::vector<std::string> warnings;
 };

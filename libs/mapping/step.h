@@ -23,6 +23,7 @@ struct Workspace {
   Arena arena;
   ByteBuffer scratch;
   std::vector<Problem> problems;
+  std::optional<Error> fault;  // Of a step itself, not of a value. It ends the epoch.
 
   // Moves what is in `scratch` to the arena.
   Cell keep(CellKind kind) {

@@ -21,15 +21,6 @@ StepPointer make_typed(Convert convert) {
   });
 }
 
-Result<Cell> to_boolean(Cell cell, Workspace& /*work*/) {
-  for (const auto& [yes, no] :
-       {std::pair{"true", "false"}, {"1", "0"}, {"yes", "no"}, {"y", "n"}, {"t", "f"}}) {
-    if (equals_ignoring_case(cell.text(), yes)) return Cell::of("true", CellKind::kBoolean);
-    if (equals_ignoring_case(cell.text(), no)) return Cell::of("false", CellKind::kBoolean);
-  }
-  return Error::bad_record("{} is neither true nor false", cite(cell.text()));
-}
-
 Result<Cell> to_binary(Cell cell, Workspace& work) {
   const auto bytes = base64_decode(cell.text());
   if (!bytes) return Error::bad_record("{} is not base64", cite(cell.text()));
@@ -96,6 +87,15 @@ struct DateTransform {
 
 }  // namespace
 
+Result<Cell> to_boolean(Cell cell, Workspace& /*work*/) {
+  for (const auto& [yes, no] :
+       {std::pair{"true", "false"}, {"1", "0"}, {"yes", "no"}, {"y", "n"}, {"t", "f"}}) {
+    if (equals_ignoring_case(cell.text(), yes)) return Cell::of("true", CellKind::kBoolean);
+    if (equals_ignoring_case(cell.text(), no)) return Cell::of("false", CellKind::kBoolean);
+  }
+  return Error::bad_record("{} is neither true nor false", cite(cell.text()));
+}
+
 CellKind kind_of(v1::ValueType type) {
   static constexpr std::array kKinds{CellKind::kText,    CellKind::kInteger, CellKind::kDecimal,
                                      CellKind::kBoolean, CellKind::kDate,    CellKind::kDateTime,
@@ -104,8 +104,9 @@ CellKind kind_of(v1::ValueType type) {
 }
 
 StepPointer make_trim() {
-  return make_step(
-      [](Cell cell, Workspace&) -> Result<Cell> { return Cell::of(trim(cell.text()), cell.kind); });
+  return make_step([](Cell cell, Workspace&) -> Result<Cell> {
+    return cell.kind == CellKind::kText ? Cell::of(trim(cell.text())) : cell;
+  });
 }
 
 Result<StepPointer> make_conversion(v1::ValueType type, std::span<const std::string> patterns,

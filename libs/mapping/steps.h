@@ -8,6 +8,8 @@ namespace penstock::mapping {
 
 CellKind kind_of(v1::ValueType type);
 
+Result<Cell> to_boolean(Cell cell, Workspace& work);
+
 StepPointer make_trim();
 Result<StepPointer> make_conversion(v1::ValueType type, std::span<const std::string> patterns,
                                     const Conventions& conventions);

@@ -17,7 +17,7 @@ enum class CellKind : uint8_t {
   kDate,      // ISO 8601.
   kDateTime,  // ISO 8601, with or without an offset.
   kBinary,    // Base64.
-  kBlob,      // The name of a blob that holds the value.
+  kRows,      // Child rows; see NestedRows.
 };
 
 // A view of one value. It owns nothing: the bytes are in a chunk, an arena or a plan.
@@ -25,6 +25,7 @@ struct Cell {
   const char* data = "";
   uint32_t size = 0;
   CellKind kind = CellKind::kUnset;
+  bool declared = false;  // The connection has declared its type. Otherwise scripts see a text.
 
   static Cell of(std::string_view text, CellKind kind = CellKind::kText) {
     return {text.data(), static_cast<uint32_t>(text.size()), kind};

@@ -4,12 +4,40 @@
 #include <google/protobuf/util/time_util.h>
 
 #include "base/identity.h"
-#include "base/text.h"
+#include "record/packed.h"
 
 namespace penstock::runtime {
 
 google::protobuf::Timestamp now() {
   return google::protobuf::util::TimeUtil::MillisecondsToTimestamp(now_millis());
+}
+
+void attach_record(v1::Failure& failure, formats::Decoder& decoder, const formats::Slice& slice,
+                   uint32_t position) {
+  failure.set_line(decoder.line_of(position));
+  const auto malformed =
+      std::ranges::lower_bound(slice.malformed, position, {}, &formats::Slice::Malformed::position);
+  if (malformed != slice.malformed.end() && malformed->position == position) {
+    failure.set_text(std::string(malformed->text));
+  } else {
+    failure.set_cells(record::pack_all(decoder.cells_of(position)));
+  }
+}
+
+void add_source(google::protobuf::RepeatedPtrField<v1::SourceCount>& total,
+                const v1::SourceCount& more) {
+  const auto found = std::ranges::find_if(total, [&](const v1::SourceCount& each) {
+    return each.system() == more.system() && each.entity() == more.entity();
+  });
+  if (found == total.end()) return total.Add(v1::SourceCount(more));
+  found->set_read(found->read() + more.read());
+  if (!more.error().empty()) found->set_error(more.error());
+}
+
+int64_t records_read(const v1::Run& run) {
+  int64_t read = 0;
+  for (const v1::SourceCount& source : run.sources()) read += source.read();
+  return read;
 }
 
 void show_checkpoint(v1::RunRecord& record) {
@@ -19,7 +47,12 @@ void show_checkpoint(v1::RunRecord& record) {
     *run.mutable_sections(i)->mutable_counters() =
         i < checkpoint.counters_size() ? checkpoint.counters(i) : v1::Counters();
   }
-  run.mutable_sources(0)->set_read(run.sections(0).counters().processed());
+  for (v1::SourceCount& source : *run.mutable_sources()) {
+    source.clear_read();
+    source.clear_error();
+  }
+  for (const v1::SourceCount& source : checkpoint.sources())
+    add_source(*run.mutable_sources(), source);
   run.set_failures(checkpoint.failures());
 }
 
@@ -58,8 +91,7 @@ std::string describe(const v1::Failure& failure) {
 }
 
 std::string summarize(const v1::Run& run) {
-  int64_t read = 0;
-  for (const v1::SourceCount& source : run.sources()) read += source.read();
+  const int64_t read = records_read(run);
   const std::string failures = run.failures() == 0 ? ""
                                                    : fmt::format(", {} failure{}", run.failures(),
                                                                  run.failures() == 1 ? "" : "s");

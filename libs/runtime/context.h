@@ -10,11 +10,12 @@
 
 namespace penstock::runtime {
 
-// None of these changes a result.
+// None of these changes what a target gets.
 struct Tuning {
   size_t threads = usable_cores();
   size_t chunk_bytes = 512 << 10;
   std::chrono::milliseconds checkpoint_interval{1000};
+  int64_t keep_days = 30;  // How long an ended run without open failures is kept.
 };
 
 // How many script messages and events a run keeps. The rest are counted.

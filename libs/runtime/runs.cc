@@ -3,26 +3,13 @@
 #include "base/identity.h"
 #include "base/text.h"
 #include "runtime/accounts.h"
+#include "runtime/cursors.h"
 
 namespace penstock::runtime {
 namespace {
 
 using store::Change;
 using store::Item;
-
-constexpr size_t kPageItems = 256;
-
-std::string failure_prefix(const std::string& run) {
-  return "failure/" + (run.empty() ? "" : run + "/");
-}
-
-template <class Message>
-Result<Message> decode(const Item& item) {
-  Message message;
-  if (!message.ParseFromString(item.value))
-    return Error::fatal("the stored item {} is damaged", item.key);
-  return message;
-}
 
 template <class Message>
 Result<Message> load(store::Store& store, const char* kind, const std::string& run) {
@@ -34,19 +21,34 @@ Result<Message> load(store::Store& store, const char* kind, const std::string& r
 
 }  // namespace
 
-void RunChanges::add(std::vector<Change>& list, std::string key,
-                     const google::protobuf::Message& value) {
+void RunChanges::add(std::vector<Change>& list, std::string key, std::string value) {
+  constexpr size_t kOverheadBytes = 200;
   bytes_ +=
-      list.emplace_back(Change{std::move(key), value.SerializeAsString()}).value->size() + 200;
+      list.emplace_back(Change{std::move(key), std::move(value)}).value->size() + kOverheadBytes;
 }
 
-void RunChanges::put_plan(const v1::Plan& plan) { add(others_, "plan/" + plan.run(), plan); }
+void RunChanges::put_plan(const v1::Plan& plan) {
+  add(others_, "plan/" + plan.run(), plan.SerializeAsString());
+}
 
 void RunChanges::put_failure(const v1::Failure& failure) {
   within_row_ = std::exchange(latest_row_, failure.row()) == failure.row() ? within_row_ + 1 : 0;
-  add(failures_,
-      fmt::format("{}{:015}/{:05}", failure_prefix(record_.run().id()), failure.row(), within_row_),
-      failure);
+  add(failures_, FailureQueue::key_of(record_.run().id(), failure.row(), within_row_),
+      failure.SerializeAsString());
+}
+
+void RunChanges::put_watch(const v1::Plan& plan, uint64_t key, const std::string& stamp) {
+  add(failures_, FailureQueue::watch_key(plan, key), stamp);
+}
+
+void RunChanges::put_cursor(const v1::Cursor& cursor) {
+  add(others_, Cursors::key_of(cursor), cursor.SerializeAsString());
+}
+
+void RunChanges::clear() {
+  failures_.clear();
+  others_.clear();
+  bytes_ = 0;
 }
 
 void RunChanges::log(v1::LogEntry entry) {
@@ -54,7 +56,7 @@ void RunChanges::log(v1::LogEntry entry) {
   add(others_,
       fmt::format("{}/{}/{:010}", entry.level() == v1::LogEntry::EVENT ? "outbox" : "log",
                   record_.run().id(), record_.log_entries()),
-      entry);
+      entry.SerializeAsString());
   record_.set_log_entries(record_.log_entries() + 1);
 }
 
@@ -100,15 +102,13 @@ Result<void> Runs::commit(RunChanges& changes) const {
   std::vector<Change> all = {
       {"run/" + run.id(), record.SerializeAsString(), TRY(check_owner(record))}};
   const Item open = TRY(store_.get("unfinished/" + run.connection()));
-  if (record.unfinished() != (open.value == run.id()))
+  if (run.id() == whole_id(run.id()) && record.unfinished() != (open.value == run.id()))
     all.push_back(
         {open.key, record.unfinished() ? std::optional(run.id()) : std::nullopt, open.version});
   for (const auto* list : {&changes.failures_, &changes.others_})
     all.insert(all.end(), list->begin(), list->end());
   TRY(store_.commit(all));
-  changes.failures_.clear();
-  changes.others_.clear();
-  changes.bytes_ = 0;
+  changes.clear();
   return {};
 }
 
@@ -121,41 +121,8 @@ Result<void> Runs::save_failures(RunChanges& changes) const {
   return {};
 }
 
-Result<void> Runs::each_page(store::Scan scan,
-                             const std::function<Result<bool>(std::vector<Item>&)>& visit) const {
-  scan.limit = kPageItems;
-  for (bool more = true; more;) {
-    std::vector<Item> items = TRY(store_.scan(scan));
-    if (items.empty()) break;
-    scan.after = items.back().key;
-    more = TRY(visit(items)) && items.size() == kPageItems;
-  }
-  return {};
-}
-
-template <class Message>
-Result<void> Runs::each(const store::Scan& scan, const Visit<Message>& visit) const {
-  return each_page(scan, [&](std::vector<Item>& items) -> Result<bool> {
-    for (const Item& item : items) {
-      auto message = TRY(decode<Message>(item));
-      if (!TRY(visit(message))) return false;
-    }
-    return true;
-  });
-}
-
-Result<void> Runs::drop_failures_after(const std::string& run, int64_t row) const {
-  return each_page({failure_prefix(run), fmt::format("{}{:015}", failure_prefix(run), row + 1)},
-                   [&](std::vector<Item>& items) -> Result<bool> {
-                     std::vector<Change> deletions;
-                     for (Item& item : items) deletions.push_back({std::move(item.key)});
-                     TRY(store_.commit(deletions));
-                     return true;
-                   });
-}
-
 Result<void> Runs::drain_outboxes() const {
-  return each_page({"outbox/"}, [&](std::vector<Item>& items) -> Result<bool> {
+  return each_page(store_, {"outbox/"}, [&](std::vector<Item>& items) -> Result<bool> {
     std::vector<Change> moves;
     for (Item& item : items) {
       moves.push_back({"log" + item.key.substr(item.key.find('/')), std::move(item.value)});
@@ -166,14 +133,32 @@ Result<void> Runs::drain_outboxes() const {
   });
 }
 
+Result<void> Runs::drop_older(int64_t millis) const {
+  return each_message<v1::RunRecord>(
+      store_, {.prefix = "run/", .limit = 8}, [&](const v1::RunRecord& record) -> Result<bool> {
+        const std::string& id = record.run().id();
+        if (millis_of(record.run().started()) >= millis) return false;
+        if (id != whole_id(id) || record.unfinished() ||
+            millis_of(record.run().ended()) >= millis || TRY(failures().has_any(id)))
+          return true;
+        // The record goes last, so that a crash leaves nothing that cannot be found.
+        for (const char* kind : {"log/", "plan/", "run/"})
+          TRY(remove_items(store_, {.prefix = kind + id, .descending = true}));
+        return true;
+      });
+}
+
 Result<void> Runs::each_run(const Visit<v1::RunRecord>& visit) const {
-  return each({.prefix = "run/", .descending = true}, visit);
+  return each_message<v1::RunRecord>(
+      store_, {.prefix = "run/", .limit = 64, .descending = true},
+      [&](v1::RunRecord& record) -> Result<bool> {
+        return record.run().id() != whole_id(record.run().id()) ? true : visit(record);
+      });
 }
+
 Result<void> Runs::each_log_entry(const std::string& run, const Visit<v1::LogEntry>& visit) const {
-  return each({"log/" + run + "/"}, visit);
-}
-Result<void> Runs::each_failure(const std::string& run, const Visit<v1::Failure>& visit) const {
-  return each({failure_prefix(run)}, visit);
+  TRY(each_message(store_, {"log/" + run + "/"}, visit));
+  return each_message(store_, {"log/" + run + "."}, visit);
 }
 
 }  // namespace penstock::runtime

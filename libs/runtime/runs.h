@@ -1,11 +1,17 @@
 #pragma once
 
-#include <functional>
-
-#include "penstock/v1/run.pb.h"
-#include "store/store.h"
+#include "runtime/failure_queue.h"
 
 namespace penstock::runtime {
+
+inline std::string part_id(const std::string& run, int number) {
+  return run + "." + std::to_string(number);
+}
+inline std::string whole_id(const std::string& run) { return run.substr(0, run.find('.')); }
+// What starts the keys of a run and its parts, or of one part.
+inline std::string with_parts(const std::string& run) {
+  return run == whole_id(run) ? run : run + "/";
+}
 
 // Changes to one run that are committed together.
 class RunChanges {
@@ -15,16 +21,18 @@ class RunChanges {
   void put_plan(const v1::Plan& plan);
   // Failures must come in order of row. Putting one again replaces it.
   void put_failure(const v1::Failure& failure);
+  void put_watch(const v1::Plan& plan, uint64_t key, const std::string& stamp);
+  void put_cursor(const v1::Cursor& cursor);
   // An event goes to the outbox, from which the notifier takes it.
   void log(v1::LogEntry entry);
   void log(v1::LogEntry::Level level, std::string message);
+  void clear();
 
   size_t bytes() const { return bytes_; }
 
  private:
   friend class Runs;
-  void add(std::vector<store::Change>& list, std::string key,
-           const google::protobuf::Message& value);
+  void add(std::vector<store::Change>& list, std::string key, std::string value);
 
   v1::RunRecord& record_;
   std::vector<store::Change> failures_;
@@ -34,7 +42,7 @@ class RunChanges {
   int within_row_ = 0;
 };
 
-// How runs, their plans, logs and failures are laid out in the store.
+// How runs, their plans and their logs are laid out in the store.
 class Runs {
  public:
   explicit Runs(store::Store& store) : store_(store) {}
@@ -49,25 +57,19 @@ class Runs {
 
   // Saves the record and empties the changes, unless a later epoch has taken the run over.
   Result<void> commit(RunChanges& changes) const;
-  // Saves just the failures, ahead of the checkpoint that will cover them.
+  // Saves just the failures and watches, ahead of the checkpoint that will cover them.
   Result<void> save_failures(RunChanges& changes) const;
-  Result<void> drop_failures_after(const std::string& run, int64_t row) const;
   // Moves what is in the outboxes to the logs.
   Result<void> drain_outboxes() const;
+  // Drops the runs that ended before then, unless they are unfinished or have open failures.
+  Result<void> drop_older(int64_t millis) const;
 
-  // Each goes on while `visit` returns true. Runs come newest first, and the rest in order.
-  template <class Message>
-  using Visit = std::function<Result<bool>(Message&)>;
+  // Newest first, without parts.
   Result<void> each_run(const Visit<v1::RunRecord>& visit) const;
   Result<void> each_log_entry(const std::string& run, const Visit<v1::LogEntry>& visit) const;
-  // With no run, those of all runs.
-  Result<void> each_failure(const std::string& run, const Visit<v1::Failure>& visit) const;
+  FailureQueue failures() const { return FailureQueue(store_); }
 
  private:
-  Result<void> each_page(store::Scan scan,
-                         const std::function<Result<bool>(std::vector<store::Item>&)>& visit) const;
-  template <class Message>
-  Result<void> each(const store::Scan& scan, const Visit<Message>& visit) const;
   Result<int64_t> check_owner(const v1::RunRecord& record) const;
 
   store::Store& store_;

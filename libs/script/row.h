@@ -10,6 +10,9 @@
 
 namespace penstock::script {
 
+// In a child's row, the column that holds its parent, as nested rows of one.
+constexpr std::string_view kParentField = "$parent";
+
 // The source row that a script runs on.
 struct Row {
   const record::Table* table = nullptr;

@@ -24,7 +24,7 @@ struct Change {
 struct Scan {
   std::string prefix;
   std::string after;  // Continues past this key, in the scan's direction.
-  size_t limit = 1000;
+  size_t limit = 256;
   bool descending = false;
 };
 

@@ -1,6 +1,7 @@
 #include "extractor/extractor.h"
 
 #include "extractor/window.h"
+#include "runtime/replay.h"
 
 namespace penstock::extractor {
 
@@ -38,15 +39,19 @@ void Extractor::on_event(const v1::Envelope& envelope) {
 
 void Extractor::extract(const Epoch& epoch, const v1::Position& from, Window& window) {
   const auto job = context_.jobs.get(epoch.run);
-  const auto source = job ? (*job)->source().open((*job)->plan, from, context_.blobs) : job.error();
+  const auto open = [&](const v1::Plan& plan) {
+    return plan.only_failures()
+               ? runtime::open_replay(plan, from, runtime::FailureQueue(context_.store))
+               : connectors::open_inputs(plan, from, context_.blobs);
+  };
+  const auto source = job ? open((*job)->plan) : nullptr;
   v1::Position reached = from;
   bool last = false;
   for (int64_t sequence = 0; !last && window.wait_for_room(); ++sequence) {
     v1::Envelope envelope = epoch.envelope();
     v1::Chunk& chunk = *envelope.mutable_chunk();
     // A fault travels in its turn, so that it is reported only if nothing before it ends the run.
-    if (const auto outcome =
-            source ? (*source)->read(context_.tuning.chunk_bytes, chunk) : source.error();
+    if (const auto outcome = job ? source->read(context_.tuning.chunk_bytes, chunk) : job.error();
         !outcome) {
       chunk.Clear();
       *chunk.mutable_start() = *chunk.mutable_end() = reached;

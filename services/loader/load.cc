@@ -1,5 +1,8 @@
 #include "loader/load.h"
 
+#include "loader/failures.h"
+#include "runtime/replay.h"
+
 namespace penstock::loader {
 namespace {
 
@@ -14,75 +17,97 @@ class Load {
       : context_(context),
         epoch_(std::move(epoch)),
         job_(job),
+        plan_(job.plan),
         runs_(context.store),
         record_(std::move(record)),
-        changes_(record_) {}
+        changes_(record_),
+        stages_(job.target().stages()) {}
 
-  Result<void> run(Inbox& inbox) {
+  Result<void> run(Inbox& inbox, bool last_try) {
     const Result<bool> complete = apply_all(inbox);
-    if (!complete && complete.error().kind() == Error::Kind::kConflict) return complete.error();
-    if (!complete) return fail(complete.error());
-    if (*complete)
-      return end(progress_.failures() > 0 ? v1::Run::FINISHED_WITH_ERRORS : v1::Run::FINISHED);
-    // A short run is not worth leaving staged files behind for.
-    if (job_.target().stages() && record_.checkpoint().position().rows() == 0)
-      return end(v1::Run::CANCELLED);
-    record_.mutable_run()->set_state(v1::Run::INTERRUPTED);
-    changes_.log(v1::LogEntry::WARNING,
-                 "interrupted; the next run of this connection resumes here");
-    return save_checkpoint();
+    if (complete) return *complete ? finish() : interrupt();
+    const Error& error = complete.error();
+    if (error.kind() == Error::Kind::kConflict) return error;
+    if (error.kind() != Error::Kind::kTransient || last_try) return fail(error);
+    fall_back();
+    changes_.log(v1::LogEntry::WARNING, "trying again after: " + error.message());
+    TRY(commit_record());
+    return error;
   }
 
  private:
   // False if it was stopped.
   Result<bool> apply_all(Inbox& inbox) {
     TRY(take_over());
-    for (auto due = Clock::now() + context_.tuning.checkpoint_interval;
-         auto batch = inbox.next();) {
+    for (auto due = Clock::now() + context_.tuning.checkpoint_interval; !progress_.complete();) {
+      auto batch = inbox.next();
+      if (!batch) return false;
       TRY(apply(*batch));
-      const v1::Chunk& chunk = batch->chunk();
-      if (chunk.has_fault()) return runtime::error_of(chunk.fault());
-      if (chunk.last()) {
-        TRY(commit_target());
-        TRY(target_->publish());
-        return true;
-      }
-      report(chunk);
+      if (batch->chunk().last()) break;
+      report(batch->chunk());
       if (changes_.bytes() > kMostHeldFailureBytes) TRY(runs_.save_failures(changes_));
-      if (Clock::now() < due) continue;
+      if (Clock::now() < due || !may_checkpoint_) continue;
       TRY(save_checkpoint());
       due = Clock::now() + context_.tuning.checkpoint_interval;
     }
-    return false;
+    if (!progress_.complete()) TRY(complete());
+    return true;
   }
 
   Result<void> take_over() {
     progress_ = record_.checkpoint();
-    target_ = TRY(job_.target().open(job_.plan, epoch_.number, record_.owner()));
+    if (!stages_) watchlist_ = TRY(runs_.failures().watchlist(plan_));
+    target_ = TRY(job_.target().open(plan_, epoch_.number, record_.owner(), watchlist_));
     progress_ = TRY(target_->open(record_.checkpoint()));
-    while (progress_.counters_size() < job_.plan.outputs_size()) progress_.add_counters();
+    while (progress_.counters_size() < plan_.outputs_size()) progress_.add_counters();
     if (epoch_.number > 1) {
       changes_.log(v1::LogEntry::INFO,
                    fmt::format("resumed after {} records", progress_.position().rows()));
-      TRY(runs_.drop_failures_after(epoch_.run, progress_.position().rows()));
       TRY(save_checkpoint());
-      job_.target().discard(job_.plan, epoch_.number - 1);
+      if (progress_.aborted()) return Error::fatal("the run had been aborted");
+      TRY(runs_.failures().drop_after(epoch_.run, progress_.position().rows()));
+      job_.target().discard(plan_, epoch_.number - 1);
     }
     v1::Envelope task = epoch_.envelope();
     *task.mutable_task()->mutable_from() = progress_.position();
-    context_.bus.publish(std::move(task));
+    if (!progress_.complete()) context_.bus.publish(std::move(task));
     return {};
   }
 
   Result<void> apply(v1::Batch& batch) {
+    const v1::Chunk& chunk = batch.chunk();
     TRY(target_->write(batch));
+    TRY(complete_failures(plan_, batch));
+    account_for(batch);
+    may_checkpoint_ = !chunk.unrepeatable() && target_->allows_checkpoints();
+    if (plan_.connection().on_error() == v1::Connection::ABORT && !batch.failures().empty()) {
+      progress_.set_aborted(true);
+      if (!stages_) TRY(save_checkpoint());
+      return Error::fatal("{}: {}", plan_.inputs(chunk.start().input()).name(),
+                          runtime::describe(batch.failures(0)));
+    }
+    if (chunk.has_fault()) return runtime::error_of(chunk.fault());
+    *progress_.mutable_position() = chunk.end();
+    if (chunk.has_cursor()) *progress_.add_cursors() = chunk.cursor();
+    return {};
+  }
+
+  void account_for(v1::Batch& batch) {
     for (int i = 0; i < batch.sections_size(); ++i)
       runtime::add_counters(*progress_.mutable_counters(i), batch.sections(i).counters());
     for (const v1::Failure& failure : batch.failures()) changes_.put_failure(failure);
+    watchlist_.save_changes(
+        [&](uint64_t key, const std::string& stamp) { changes_.put_watch(plan_, key, stamp); });
     progress_.set_failures(progress_.failures() + batch.failures_size());
     keep_log(batch);
-    *progress_.mutable_position() = batch.chunk().end();
-    return {};
+    if (!batch.has_chunk() || batch.chunk().start().input() >= plan_.inputs_size()) return;
+    v1::SourceCount source;
+    source.set_system(plan_.inputs(batch.chunk().start().input()).system());
+    source.set_read(batch.read());
+    source.set_error(batch.chunk().input_error());
+    runtime::add_source(*progress_.mutable_sources(), source);
+    if (!source.error().empty())
+      changes_.log(v1::LogEntry::WARNING, "passed over " + source.error());
   }
 
   // An epoch that had to start afresh does not repeat what an earlier one has logged.
@@ -92,7 +117,8 @@ class Load {
     for (v1::LogEntry& entry : *batch.mutable_log()) {
       const bool fits = entry.level() == v1::LogEntry::EVENT ? ++events <= runtime::kKeptEvents
                                                              : ++messages <= runtime::kKeptMessages;
-      if (fits && entry.row() > record_.logged_rows()) changes_.log(std::move(entry));
+      if (entry.row() == 0 || (fits && entry.row() > record_.logged_rows()))
+        changes_.log(std::move(entry));
     }
     progress_.set_messages(progress_.messages() + batch.messages());
     progress_.set_events(progress_.events() + batch.events());
@@ -107,9 +133,27 @@ class Load {
     context_.bus.publish(std::move(envelope));
   }
 
+  int systems_passed_over() const {
+    return static_cast<int>(std::ranges::count_if(
+        progress_.sources(),
+        [](const v1::SourceCount& source) { return !source.error().empty(); }));
+  }
+
+  Result<void> complete() {
+    if (systems_passed_over() == plan_.inputs_size())
+      return Error::fatal("every system failed; the first: {}", progress_.sources(0).error());
+    v1::Batch closing;
+    TRY(target_->finish(closing, systems_passed_over() == 0));
+    account_for(closing);
+    progress_.set_complete(true);
+    TRY(commit_target());
+    return target_->publish();
+  }
+
   // A target that shows rows at its commit must not get ahead of the failures among them.
   Result<void> commit_target() {
-    if (!job_.target().stages()) TRY(runs_.save_failures(changes_));
+    if (!stages_) TRY(runs_.save_failures(changes_));
+    may_have_written_ = true;
     return target_->commit(progress_);
   }
 
@@ -121,7 +165,8 @@ class Load {
   }
 
   Result<void> commit_record() {
-    record_.set_logged_rows(std::max(record_.logged_rows(), progress_.position().rows()));
+    record_.set_logged_rows(
+        std::max(record_.logged_rows(), record_.checkpoint().position().rows()));
     TRY(runs_.commit(changes_));
     if (std::exchange(announced_events_, progress_.events()) == progress_.events()) return {};
     v1::Envelope envelope = epoch_.envelope();
@@ -130,18 +175,67 @@ class Load {
     return {};
   }
 
-  Result<void> fail(const Error& error) {
-    record_.mutable_run()->set_error(error.describe());
-    changes_.log(v1::LogEntry::ERROR, error.describe());
-    const Result<void> recorded = end(v1::Run::FAILED);
-    return recorded ? recorded : error;
+  // Forgets what came after the last checkpoint. Stored failures stay, as a commit that seemed to
+  // fail may have worked; whoever takes over learns which it was.
+  void fall_back() {
+    target_.reset();
+    changes_.clear();
+    progress_ = record_.checkpoint();
   }
 
-  Result<void> end(v1::Run::State state) {
+  Result<void> finish() {
+    if (plan_.only_failures())
+      TRY(runs_.failures().close(plan_.rerun_of(), [&](const v1::Failure& failure) {
+        return runtime::is_replayed(plan_, failure);
+      }));
+    // A repeat of an old run must not take a cursor back.
+    for (const v1::Cursor& cursor : progress_.cursors()) {
+      if (plan_.rerun_of().empty()) changes_.put_cursor(cursor);
+    }
+    progress_.clear_cursors();
+    return end(progress_.failures() > 0 || systems_passed_over() > 0 ? v1::Run::FINISHED_WITH_ERRORS
+                                                                     : v1::Run::FINISHED);
+  }
+
+  Result<void> interrupt() {
+    // A short run is not worth resuming.
+    const bool has_saved = record_.checkpoint().position().rows() > 0;
+    if (!has_saved || !may_checkpoint_) fall_back();
+    if (!has_saved) {
+      TRY(runs_.failures().drop_after(epoch_.run, 0));
+      return end(v1::Run::CANCELLED);
+    }
+    record_.mutable_run()->set_state(v1::Run::INTERRUPTED);
+    changes_.log(v1::LogEntry::WARNING,
+                 "interrupted; the next run of this connection resumes here");
+    return may_checkpoint_ ? save_checkpoint() : commit_record();
+  }
+
+  Result<void> fail(const Error& error) {
+    const bool aborted = progress_.aborted();
+    if (!stages_) fall_back();
+    // Starting afresh would insert the committed rows again, so the user has to ask for that.
+    const auto may_repeat = [](const v1::Section& section) {
+      return connectors::only_inserts(section) || section.blank_key() == "insert";
+    };
+    const auto has_rows = [](const v1::Counters& counters) { return counters.inserted() > 0; };
+    const bool has_written = aborted ? std::ranges::any_of(progress_.counters(), has_rows)
+                                     : may_have_written_ || epoch_.number > 1;
+    const bool unfinished =
+        !stages_ && has_written && std::ranges::any_of(plan_.connection().sections(), may_repeat);
+    if (!stages_ && !aborted && !unfinished)
+      TRY(runs_.failures().drop_after(epoch_.run, progress_.position().rows()));
+    record_.mutable_run()->set_error(error.describe());
+    changes_.log(v1::LogEntry::ERROR, error.describe());
+    const Result<void> recorded = end(v1::Run::FAILED, unfinished);
+    return recorded ? recorded : error.as(Error::Kind::kFatal);
+  }
+
+  Result<void> end(v1::Run::State state, bool unfinished = false) {
     const bool published = state == v1::Run::FINISHED || state == v1::Run::FINISHED_WITH_ERRORS;
     target_.reset();
     // First, as a full disk may be the reason, and the record needs room.
-    job_.target().discard(job_.plan, epoch_.number);
+    job_.target().discard(plan_, epoch_.number);
     for (const auto& [count, kept, what] :
          {std::tuple{progress_.messages(), runtime::kKeptMessages, "messages"},
           {progress_.events(), runtime::kKeptEvents, "events"}}) {
@@ -150,35 +244,38 @@ class Load {
             v1::LogEntry::WARNING,
             fmt::format("scripts gave {} {}; only the first {} are kept", count, what, kept));
     }
-    if (state == v1::Run::CANCELLED) progress_.clear_failures();
     *record_.mutable_checkpoint() = progress_;
-    runtime::end_run(record_, state, !published && job_.target().stages());
+    runtime::end_run(record_, state, !published && stages_);
+    record_.set_unfinished(unfinished);
     changes_.log(v1::LogEntry::INFO, runtime::summarize(record_.run()));
-    TRY(commit_record());
-    if (state == v1::Run::CANCELLED) TRY(runs_.drop_failures_after(epoch_.run, 0));
-    return context_.blobs.remove(runtime::blob_prefix(record_.run().connection()));
+    return commit_record();
   }
 
   const runtime::Context& context_;
   const runtime::Epoch epoch_;
   const runtime::Job& job_;
+  const v1::Plan& plan_;
   const runtime::Runs runs_;
   v1::RunRecord record_;
   runtime::RunChanges changes_;
+  const bool stages_;
+  delivery::Watchlist watchlist_;
   std::unique_ptr<connectors::Target> target_;
   v1::Checkpoint progress_;  // What the next checkpoint will say.
+  bool may_checkpoint_ = true;
+  bool may_have_written_ = false;
   int64_t announced_events_ = 0;
 };
 
 }  // namespace
 
-Result<void> load(const runtime::Context& context, const runtime::Epoch& epoch, uint64_t owner,
-                  Inbox& inbox) {
+Result<void> load(const runtime::Context& context, const runtime::Epoch& epoch,
+                  const v1::Assignment& assignment, Inbox& inbox) {
   const auto job = TRY(context.jobs.get(epoch.run));
   v1::RunRecord record = TRY(runtime::Runs(context.store).get(epoch.run));
-  if (record.owner() != owner || !record.unfinished())
+  if (record.owner() != assignment.owner() || !record.unfinished())
     return Error::conflict("run {} was taken over by another process", epoch.run);
-  return Load(context, epoch, *job, std::move(record)).run(inbox);
+  return Load(context, epoch, *job, std::move(record)).run(inbox, assignment.last_try());
 }
 
 }  // namespace penstock::loader

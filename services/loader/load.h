@@ -6,8 +6,9 @@
 namespace penstock::loader {
 
 // Sees one epoch through: opens the target, applies the batches in order, takes checkpoints and
-// records how it ended. An error means that the run's record could not be made to say so.
-Result<void> load(const runtime::Context& context, const runtime::Epoch& epoch, uint64_t owner,
-                  Inbox& inbox);
+// records how it ended. A kTransient error asks for another epoch; any other means that the run's
+// record could not be made to say how it ended.
+Result<void> load(const runtime::Context& context, const runtime::Epoch& epoch,
+                  const v1::Assignment& assignment, Inbox& inbox);
 
 }  // namespace penstock::loader

@@ -28,8 +28,8 @@ void Loader::on_assignment(const v1::Envelope& envelope) {
   const Epoch epoch = Epoch::of(envelope);
   const auto inbox = inboxes_.add(epoch);
   if (!inbox) return;
-  workers_.run([this, epoch, inbox, owner = envelope.assignment().owner()] {
-    const Result<void> outcome = load(context_, epoch, owner, *inbox);
+  workers_.run([this, epoch, inbox, assignment = envelope.assignment()] {
+    const Result<void> outcome = load(context_, epoch, assignment, *inbox);
     inboxes_.remove(epoch);
     v1::Envelope ended = epoch.envelope();
     *ended.mutable_event()->mutable_ended() =

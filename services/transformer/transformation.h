@@ -19,6 +19,7 @@ class Transformation {
 
  private:
   Result<void> map_slices(v1::Batch& batch);
+  void add_rows(const mapping::Mapped::Section& mapped, int section, v1::Batch& batch);
   void add_failures(const mapping::Mapped& mapped, int64_t rows_before, v1::Batch& batch);
   void add_notes(const mapping::Mapped& mapped, int64_t rows_before, v1::Batch& batch) const;
 

@@ -32,7 +32,6 @@ void Transformer::transform(v1::Envelope& envelope) {
   if (const auto outcome = fill(context_.jobs, envelope.run(), batch); !outcome) {
     *batch.mutable_chunk()->mutable_fault() = runtime::fault_of(outcome.error());
   }
-  std::string().swap(*batch.mutable_chunk()->mutable_data());
   context_.bus.publish(std::move(reply));
 }
 

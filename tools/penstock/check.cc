@@ -1,21 +1,24 @@
+#include "base/identity.h"
 #include "mapping/examples.h"
 #include "penstock/commands.h"
 #include "penstock/output.h"
-#include "runtime/job.h"
+#include "runtime/prepare.h"
 
 namespace penstock::cli {
 namespace {
 
 // A source that cannot be read now may well be there when the connection runs.
 Result<void> check_fields(const config::ConnectionFile& file, const mapping::Mapping& mapping) {
-  std::vector<std::string> notes;
-  const auto plan = runtime::look_at_source(file, mapping, notes);
-  if (!plan) notes.push_back("field names were not checked: " + plan.error().message());
-  const auto job = plan ? runtime::make_job(*plan, mapping, notes) : Error::invalid("");
-  for (const std::string& note : notes)
+  runtime::Preparer preparer(file, mapping);
+  v1::Plan plan;
+  plan.set_time(now_millis());
+  const Result<void> located = preparer.locate(plan);
+  if (!located)
+    preparer.notes.push_back("field names were not checked: " + located.error().message());
+  const auto job = located ? preparer.complete(std::move(plan)) : nullptr;
+  for (const std::string& note : preparer.notes)
     say(fmt::format("warning: {}: {}", file.place.describe(), note));
-  if (plan && !job) return job.error();
-  return {};
+  return job ? Result<void>() : job.error();
 }
 
 Result<Exit> check_file(const std::string& path) {

@@ -21,10 +21,13 @@ struct Options {
   size_t threads = 0;
   size_t chunk_bytes = 0;
   int checkpoint_millis = -1;
+  std::optional<int> keep_days;
+  bool only_failures = false;
 
   std::string run;
   std::string connection;
   size_t limit = 0;
+  std::optional<int64_t> row;
 
   std::optional<std::string> script;
   std::optional<std::string> value;
@@ -33,6 +36,8 @@ struct Options {
 
   std::string output;
   std::string encoding;
+  std::string system;
+  std::string table;
 };
 
 Result<Exit> run(const Options& options);
@@ -42,5 +47,11 @@ Result<Exit> init(const Options& options);
 Result<Exit> list_runs(const Options& options);
 Result<Exit> show_logs(const Options& options);
 Result<Exit> list_failures(const Options& options);
+Result<Exit> export_failures(const Options& options);
+Result<Exit> discard_failures(const Options& options);
+Result<Exit> rerun(const Options& options);
+Result<Exit> discover(const Options& options);
+Result<Exit> show_cursors(const Options& options);
+Result<Exit> reset_cursors(const Options& options);
 
 }  // namespace penstock::cli

@@ -13,6 +13,9 @@ class Engine {
  public:
   static Result<std::unique_ptr<Engine>> open(const std::string& state_folder,
                                               const runtime::Tuning& tuning = {});
+  // For a command that only looks at earlier runs.
+  static Result<std::unique_ptr<Engine>> open_existing(const std::string& state_folder,
+                                                       const runtime::Tuning& tuning = {});
 
   Engine(std::unique_ptr<store::Store> store, const std::string& state_folder,
          const runtime::Tuning& tuning);

@@ -1,10 +1,12 @@
 #include <filesystem>
 #include <set>
 
+#include "base/identity.h"
 #include "base/names.h"
 #include "penstock/commands.h"
+#include "penstock/discover.h"
 #include "penstock/output.h"
-#include "runtime/job.h"
+#include "runtime/prepare.h"
 
 namespace penstock::cli {
 namespace {
@@ -30,31 +32,71 @@ std::string field_lines(const v1::Input& input) {
   return lines;
 }
 
+std::string seen_from(const std::string& yaml_path, const std::string& path) {
+  return fs::absolute(path).lexically_normal().lexically_proximate(folder_of(yaml_path));
+}
+
+// A URL given as plain text may hold a password, so it is not copied.
+std::string system_document(const v1::System& system, const std::string& folder,
+                            const std::string& yaml_path) {
+  const v1::Secret& url = (system.has_postgres() ? system.postgres()
+                           : system.has_mysql()  ? system.mysql()
+                                                 : system.odbc())
+                              .url();
+  const auto moved = [&](const std::string& path) {
+    return yaml_scalar(seen_from(yaml_path, resolve_path(folder, path)));
+  };
+  const std::string settings =
+      system.has_sqlite() ? "path: " + moved(system.sqlite().path())
+      : url.has_file()    ? fmt::format("url: {{file: {}}}", moved(url.file()))
+                          : fmt::format("url: {{env: {}}}",
+                                     url.has_env() ? yaml_scalar(url.env()) : "DATABASE_URL");
+  if (url.has_given_at()) say("Set DATABASE_URL to the system's URL, which was not copied.");
+  return fmt::format("kind: System\nname: {}\n{}: {{{}}}\n---\n", yaml_scalar(system.name()),
+                     v1::System::descriptor()->FindFieldByNumber(system.type_case())->name(),
+                     settings);
+}
+
 }  // namespace
 
 Result<Exit> init(const Options& options) {
-  const std::string name = stem_of(options.file);
+  const std::string name =
+      options.table.empty() ? stem_of(options.file) : replace_all(options.table, "/", "-");
   const std::string path = options.output.empty() ? name + ".yaml" : options.output;
-  const std::string sample =
-      fs::absolute(options.file).lexically_normal().lexically_proximate(folder_of(path));
+  const config::ConnectionFile systems =
+      options.table.empty() ? config::ConnectionFile() : TRY(config::load_systems(options.file));
+  const v1::System system =
+      options.table.empty() ? v1::System() : TRY(choose_system(systems, options.system));
+  const std::string source =
+      options.table.empty()
+          ? fmt::format(
+                "file: {{path: {}{}}}", yaml_scalar(seen_from(path, options.file)),
+                options.encoding.empty() ? "" : ", encoding: " + yaml_scalar(options.encoding))
+          : fmt::format("system: {}\n  sql: {{table: {}}}", yaml_scalar(system.name()),
+                        yaml_scalar(options.table));
   const std::string head = fmt::format(
-      "name: {}\nsource:\n  file: {{path: {}{}}}\n"
-      "  # Every value is text unless it is declared:\n  # locale: en-GB\n  # fields:\n  #   - "
-      "{{name: Amount, type: decimal}}\n"
+      "name: {}\nsource:\n  {}\n"
+      "  # Scripts see every value as text unless it is declared:\n  # locale: en-GB\n  # "
+      "fields:\n  #   - {{name: Amount, type: decimal}}\n"
       "target:\n  file: {{path: {}}}\n",
-      yaml_scalar(name), yaml_scalar(sample),
-      options.encoding.empty() ? "" : ", encoding: " + yaml_scalar(options.encoding),
-      yaml_scalar("out/" + name + ".csv"));
-  const config::ConnectionFile file = TRY(config::parse_connection(head, path));
-  std::vector<std::string> notes;
-  const v1::Plan plan =
-      TRY(runtime::look_at_source(file, TRY(runtime::check_connection(file)), notes));
-  for (const std::string& note : notes) say(note);
+      yaml_scalar(name), source, yaml_scalar("out/" + name + ".csv"));
+  config::ConnectionFile file = TRY(config::parse_connection(head, path));
+  if (!options.table.empty()) {
+    file.systems = {system};
+    file.folder = systems.folder;
+  }
+  const mapping::Mapping mapping = TRY(runtime::check_connection(file));
+  runtime::Preparer preparer(file, mapping);
+  v1::Plan plan;
+  plan.set_time(now_millis());
+  TRY(preparer.locate(plan));
+  for (const std::string& note : preparer.notes) say(note);
 
-  const std::string yaml = head +
-                           "sections:\n  - name: rows\n    # A field may also have a script, a "
-                           "picklist, a date or a when.\n    fields:\n" +
-                           field_lines(plan.inputs(0));
+  const std::string yaml =
+      (options.table.empty() ? "" : system_document(system, systems.folder, path)) + head +
+      "sections:\n  - name: rows\n    # A field may also have a script, a picklist, a date or a "
+      "when.\n    fields:\n" +
+      field_lines(plan.inputs(0));
   if (path == "-") {
     print(yaml.substr(0, yaml.size() - 1));
     return Exit::kDone;

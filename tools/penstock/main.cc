@@ -22,8 +22,13 @@ class CommandLine {
         "Each option also has a variable, such as PENSTOCK_STATE for --state.\nExit codes: 0 done, "
         "1 failed, 2 bad usage or an invalid connection, 3 some records failed.");
 
-    add(app_, "init", init, "Write a starter connection for a sample file");
-    latest_->add_option("FILE", options_.file, "A CSV or TSV file")->required();
+    add(app_, "init", init, "Write a starter connection for a sample file or a table");
+    latest_
+        ->add_option("FILE", options_.file,
+                     "A CSV or TSV file; with --table, a file that defines a system")
+        ->required();
+    option("table", options_.table, "The table to read");
+    option("system", options_.system, "Its system, if the file has several");
     option("output", options_.output,
            "Where to write it; - is standard output (default: the sample's name, with .yaml)");
     option("encoding", options_.encoding, "The sample's encoding, if not UTF-8");
@@ -36,6 +41,22 @@ class CommandLine {
     option("input", options_.input, "Read this file instead of the source's; - is standard input");
     flag("restart", options_.restart, "Give up an interrupted run and start from the beginning");
     add_running_options();
+
+    add(app_, "rerun", rerun, "Repeat a run, or just its failures");
+    latest_->add_option("RUN", options_.run, "A run's id, or `last`")->required();
+    flag("failed", options_.only_failures,
+         "Run only its open failures, without reading the source");
+    option("connection", options_.file,
+           "Use this connection file instead of the run's own settings");
+    option("input", options_.input, "With --failed, a corrected file from `failures export`");
+    flag("restart", options_.restart, "Give up an unfinished run of the connection");
+    add_running_options();
+
+    add(app_, "discover", discover, "Show a system's tables, with their fields and types");
+    latest_->add_option("FILE", options_.file, "A file that defines the system")->required();
+    latest_->add_option("TABLE", options_.table, "Only this table");
+    option("system", options_.system, "Which system, if the file has several");
+    flag("json", options_.json, "Print JSON on standard output");
 
     add(app_, "eval", eval, "Try a script");
     auto* script = latest_->add_option("SCRIPT", options_.script, "JEXL");
@@ -58,6 +79,28 @@ class CommandLine {
     add(failures, "list", list_failures, "List records that failed, with their reasons");
     latest_->add_option("RUN", options_.run, "Only this run's; `last` is the last run");
     option("limit", options_.limit, "How many (default: all)")->check(CLI::PositiveNumber);
+    add_state_options();
+
+    add(failures, "export", export_failures,
+        "Write a run's failed records as CSV, to be corrected");
+    latest_->add_option("RUN", options_.run, "A run's id, or `last`")->required();
+    option("output", options_.output, "A new file (default: standard output)");
+    add_state_options();
+
+    add(failures, "discard", discard_failures, "Remove a run's failures from the queue for good");
+    latest_->add_option("RUN", options_.run, "A run's id, or `last`")->required();
+    option("row", options_.row, "Only those of this row");
+    add_state_options();
+
+    CLI::App& cursor =
+        *app_.add_subcommand("cursor", "Work with the cursors of incremental sources")
+             ->require_subcommand(1);
+    add(cursor, "show", show_cursors, "Show how far sources have been read");
+    latest_->add_option("CONNECTION", options_.connection, "Only this connection's");
+    add_state_options();
+
+    add(cursor, "reset", reset_cursors, "Make a connection's next run read everything");
+    latest_->add_option("CONNECTION", options_.connection, "The connection's name")->required();
     add_state_options();
   }
 
@@ -117,6 +160,9 @@ class CommandLine {
         ->check(CLI::Range(1, 1024));
     option("chunk-bytes", options_.chunk_bytes, "How much of the source a thread maps at once")
         ->check(CLI::Range(1, 16 << 20));
+    option("keep-days", options_.keep_days,
+           "How long ended runs without open failures are kept (default: 30)")
+        ->check(CLI::NonNegativeNumber);
     option("checkpoint-millis", options_.checkpoint_millis,
            "The time between checkpoints (default: 1000)")
         ->check(CLI::NonNegativeNumber);

@@ -37,69 +37,44 @@ Result<std::string> hash_content(File& file) {
 
 class FileSource final : public Source {
  public:
-  FileSource(const v1::Plan& plan, v1::Position from, blobs::Blobs& blobs)
-      : plan_(plan), at_(std::move(from)), blobs_(blobs) {
-    for (int i = 0; i < plan.inputs_size(); ++i)
-      (i < at_.input() ? bytes_before_ : bytes_after_) += plan.inputs(i).bytes();
-  }
+  FileSource(const v1::Input& input, v1::Position from, File file)
+      : input_(input), at_(std::move(from)), file_(std::move(file)) {}
 
-  Result<void> read(size_t bytes, v1::Chunk& chunk) override {
-    *chunk.mutable_start() = at_;
-    if (at_.input() < plan_.inputs_size()) {
-      const v1::Input& input = plan_.inputs(at_.input());
-      TRY_WITHIN(read_from(input, bytes, chunk), "{}", input.name());
-    }
-    *chunk.mutable_end() = at_;
-    chunk.set_last(at_.input() == plan_.inputs_size());
-    return {};
-  }
-
- private:
-  Result<void> check_unchanged(const v1::Input& input) const {
-    if (input.spooled() || stamp_of(TRY(file_->status())) == input.fingerprint()) return {};
-    return Error::fatal("the file changed during the run")
-        .hint("have its writer use another name, and rename it when it is complete");
-  }
-
-  Result<void> open(const v1::Input& input) {
-    file_ = TRY(open_input(input, &blobs_));
-    TRY(check_unchanged(input));
-    stream_ = TRY(formats::open_text(
-        *file_, TRY(kind_of(plan_.connection().source().file(), input.name())).wrapping));
+  Result<void> open(const v1::FileSettings& settings) {
+    TRY(check_unchanged());
+    stream_ = TRY(formats::open_text(file_, TRY(kind_of(settings, input_.name())).wrapping));
     if (at_.offset() == 0) {
-      at_.set_offset(input.csv().offset());
-      at_.set_line(input.csv().line());
+      at_.set_offset(input_.csv().offset());
+      at_.set_line(input_.csv().line());
     }
-    splitter_.emplace(*stream_, dialect_of(input));
+    splitter_.emplace(*stream_, dialect_of(input_));
     return stream_->skip(at_.offset());
   }
 
-  Result<void> read_from(const v1::Input& input, size_t bytes, v1::Chunk& chunk) {
-    if (!splitter_) TRY(open(input));
+  Result<void> read(size_t bytes, v1::Chunk& chunk) override {
     *chunk.mutable_start() = at_;
     const csv::Cut cut =
         TRY_WITHIN(splitter_->next(bytes, *chunk.mutable_data()), "line {}", at_.line());
     at_.set_offset(at_.offset() + static_cast<int64_t>(cut.bytes));
     at_.set_line(at_.line() + cut.lines);
     at_.set_rows(at_.rows() + cut.records);
-    const int64_t done = bytes_before_ + lseek(file_->descriptor(), 0, SEEK_CUR);
-    chunk.set_share_read(static_cast<double>(done) /
-                         static_cast<double>(bytes_before_ + bytes_after_));
-    if (!splitter_->at_end()) return {};
-    splitter_.reset();
-    bytes_before_ += input.bytes();
-    bytes_after_ -= input.bytes();
-    at_.set_input(at_.input() + 1);
-    at_.set_offset(0);
-    return check_unchanged(input);
+    *chunk.mutable_end() = at_;
+    chunk.set_share_read(static_cast<double>(lseek(file_.descriptor(), 0, SEEK_CUR)) /
+                         static_cast<double>(input_.bytes()));
+    chunk.set_last(splitter_->at_end());
+    return chunk.last() ? check_unchanged() : Result<void>();
   }
 
-  const v1::Plan& plan_;
+ private:
+  Result<void> check_unchanged() const {
+    if (input_.spooled() || stamp_of(TRY(file_.status())) == input_.fingerprint()) return {};
+    return Error::fatal("the file changed during the run")
+        .hint("have its writer use another name, and rename it when it is complete");
+  }
+
+  const v1::Input& input_;
   v1::Position at_;
-  blobs::Blobs& blobs_;
-  int64_t bytes_before_ = 0;  // Of the inputs that are done, and of the others.
-  int64_t bytes_after_ = 0;
-  std::optional<File> file_;
+  File file_;
   std::unique_ptr<formats::ByteStream> stream_;
   std::optional<csv::Splitter> splitter_;
 };
@@ -146,7 +121,7 @@ Result<void> describe(const v1::FileSettings& settings, const Preparation& prepa
                                    !options.has_header() || options.header(),
                                    options.header_line(),
                                    {options.columns().begin(), options.columns().end()},
-                                   preparation.wanted};
+                                   preparation.needs.required};
   const csv::Layout layout =
       TRY(csv::find_layout(*TRY(formats::open_text(file, kind.wrapping)), expected));
   input.mutable_columns()->Assign(layout.columns.begin(), layout.columns.end());
@@ -164,8 +139,15 @@ Result<void> describe(const v1::FileSettings& settings, const Preparation& prepa
 
 class Connector final : public SourceConnector {
  public:
-  Result<void> check(const v1::Connection& connection, const config::Place& root) const override {
-    const config::Place place = root / "source" / "file";
+  Result<void> check(const config::ConnectionFile& file) const override {
+    const v1::Connection& connection = file.connection;
+    const v1::SourceSettings& source = connection.source();
+    if (source.has_sql() || source.has_incremental() || source.limit() > 0 ||
+        !source.entities().empty()) {
+      return (file.place / "source")
+          .error("sql, incremental, limit and entities are for a database source");
+    }
+    const config::Place place = file.place / "source" / "file";
     const v1::CsvSettings& options = connection.source().file().csv();
     const FileKind kind = TRY(check_settings(connection.source().file(), connection, place));
     if (kind.format != v1::FileSettings::CSV && kind.format != v1::FileSettings::TSV)
@@ -209,7 +191,10 @@ class Connector final : public SourceConnector {
 
   Result<std::unique_ptr<Source>> open(const v1::Plan& plan, const v1::Position& from,
                                        blobs::Blobs& blobs) const override {
-    return std::make_unique<FileSource>(plan, from, blobs);
+    const v1::Input& input = plan.inputs(from.input());
+    auto source = std::make_unique<FileSource>(input, from, TRY(open_input(input, &blobs)));
+    TRY(source->open(plan.connection().source().file()));
+    return source;
   }
 };
 

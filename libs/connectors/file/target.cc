@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <set>
 
-#include "base/identity.h"
 #include "base/text.h"
 #include "connectors/file/file.h"
 #include "connectors/file/settings.h"
 #include "connectors/file/staged_file.h"
 #include "formats/text_encoders.h"
+#include "mapping/steps.h"
 
 namespace penstock::connectors::file {
 namespace {
@@ -25,6 +25,14 @@ std::string real_path(const std::string& path) {
   for (int i = 0; i < kMostLinks && fs::is_symlink(real, ignored); ++i)
     real = real.parent_path() / fs::read_symlink(real, ignored);
   return real;
+}
+
+// NAME.MARK.EXT
+std::string sibling_of(const std::string& path, const std::string& mark) {
+  std::string plain = path;
+  formats::take_compression(plain);
+  const size_t end = plain.size() - fs::path(plain).extension().string().size();
+  return path.substr(0, end) + "." + mark + path.substr(end);
 }
 
 std::string staged_path(const v1::Plan& plan, int section, int epoch) {
@@ -94,6 +102,23 @@ class FileTarget final : public Target {
     return {};
   }
 
+  // A file that lacks a system's rows never replaces one that may have them.
+  Result<void> finish(v1::Batch& batch, bool read_everything) override {
+    for (int section = 0; section < plan_.outputs_size(); ++section) {
+      Output& output = outputs_[section];
+      output.path = plan_.outputs(section).path();
+      if (std::error_code ignored;
+          read_everything || output.is_stream || !fs::exists(output.path, ignored))
+        continue;
+      output.path = sibling_of(real_path(output.path), "partial-" + plan_.run());
+      batch.add_log()->set_level(v1::LogEntry::WARNING);
+      batch.mutable_log()->rbegin()->set_message(
+          fmt::format("as a system was passed over, the old file is kept, and the rows are in {}",
+                      output.path));
+    }
+    return {};
+  }
+
   Result<void> commit(v1::Checkpoint& checkpoint) override {
     checkpoint.set_epoch(epoch_);
     checkpoint.clear_staged_bytes();
@@ -111,7 +136,7 @@ class FileTarget final : public Target {
       TRY(output.staged.flush(!output.is_stream));
     }
     for (int section = 0; section < plan_.outputs_size(); ++section) {
-      const std::string& path = plan_.outputs(section).path();
+      const std::string& path = outputs_[section].path;
       TRY(outputs_[section].is_stream
               ? send(outputs_[section].staged.file(), path)
               : rename_durably(staged_path(plan_, section, epoch_), real_path(path)));
@@ -125,6 +150,7 @@ class FileTarget final : public Target {
     formats::Encoder::Frame frame;
     bool is_stream;
     bool has_rows = false;
+    std::string path;  // Where it is published.
   };
 
   bool can_resume(const v1::Checkpoint& stored) const {
@@ -139,14 +165,7 @@ class FileTarget final : public Target {
 
   Result<File> create(int section) const {
     const std::string& path = plan_.outputs(section).path();
-    if (is_stream(path)) {
-      const char* folder = std::getenv("TMPDIR");
-      const std::string scratch =
-          fmt::format("{}/penstock-{:x}", folder != nullptr ? folder : "/tmp", random_number());
-      File file = TRY(File::open(scratch, O_RDWR | O_CREAT | O_EXCL, 0600));
-      unlink(scratch.c_str());
-      return file;
-    }
+    if (is_stream(path)) return File::temporary();
     struct stat old{};
     const bool replaces = stat(path.c_str(), &old) == 0;
     if (replaces && access(path.c_str(), W_OK) != 0) return Error::system("replace", path);
@@ -200,9 +219,31 @@ class FileTarget final : public Target {
   std::vector<Output> outputs_;
 };
 
+Result<void> refuse_database_settings(const v1::Connection& connection, const config::Place& root) {
+  if (connection.parallel() > 1)
+    return (root / "parallel")
+        .error("`parallel` is for a database target; a file already gets every core");
+  if (connection.target().create_tables() || connection.target().has_checkpoint_table())
+    return (root / "target").error("create_tables and checkpoint_table are for a database target");
+  for (int i = 0; const v1::Section& section : connection.sections()) {
+    const config::Place place = (root / "sections")[i++];
+    const auto has_result = [](const v1::FieldMapping& field) { return !field.result().empty(); };
+    if (!section.key().empty() || section.action() > v1::Section::INSERT ||
+        !section.blank_key().empty() || section.has_missing() ||
+        !section.replace_within().empty() || std::ranges::any_of(section.fields(), has_result)) {
+      return place.error(
+          "key, action, blank_key, missing, replace_within and result are for a database target");
+    }
+  }
+  return {};
+}
+
 class Connector final : public TargetConnector {
  public:
-  Result<void> check(const v1::Connection& connection, const config::Place& root) const override {
+  Result<void> check(const config::ConnectionFile& file) const override {
+    const v1::Connection& connection = file.connection;
+    const config::Place& root = file.place;
+    TRY(refuse_database_settings(connection, root));
     const config::Place place = root / "target" / "file";
     const v1::FileSettings& settings = connection.target().file();
     TRY(check_settings(settings, connection, place));
@@ -225,7 +266,9 @@ class Connector final : public TargetConnector {
     return {};
   }
 
-  Result<void> prepare(v1::Plan& plan) const override {
+  Result<void> locate(v1::Plan& plan, const Preparation& /*preparation*/) const override {
+    plan.set_target_identity("file " +
+                             resolve_path(plan.folder(), plan.connection().target().file().path()));
     const std::string path =
         TRY(expand_dates(plan.connection().target().file().path(), plan.connection(), plan.time()));
     std::set<std::string> files;
@@ -240,6 +283,7 @@ class Connector final : public TargetConnector {
         return Error::fatal("the target {} is a folder", output.path());
       }
       if (is_stream(output.path())) continue;
+      if (plan.only_failures()) output.set_path(sibling_of(output.path(), "rerun-" + plan.run()));
       std::error_code error;
       const std::string real = fs::weakly_canonical(real_path(output.path()), error);
       if (error) return Error::fatal("cannot write {}: {}", output.path(), error.message());
@@ -250,10 +294,15 @@ class Connector final : public TargetConnector {
   }
 
   Result<Encoding> encoding(const v1::Plan& plan, int section) const override {
-    return encoding_of(plan, section);
+    Encoding encoding = TRY(encoding_of(plan, section));
+    const std::string name = ascii_lower(encoding.wrapping.encoding);
+    if (!name.empty() && !name.starts_with("utf"))
+      encoding.steps.assign(plan.outputs(section).columns_size(),
+                            {mapping::make_encoding_check(name)});
+    return encoding;
   }
-  Result<std::unique_ptr<Target>> open(const v1::Plan& plan, int epoch,
-                                       uint64_t /*owner*/) const override {
+  Result<std::unique_ptr<Target>> open(const v1::Plan& plan, int epoch, uint64_t /*owner*/,
+                                       delivery::Watchlist& /*watchlist*/) const override {
     return std::make_unique<FileTarget>(plan, epoch);
   }
   bool stages() const override { return true; }

@@ -102,6 +102,12 @@ Operand Compiler::property(const Syntax& syntax) {
   if (owner.is_constant(kFields)) return field(key, !tested, syntax.at);
   const std::string_view named = key.is_constant(kText) ? key.value.text() : "";
   if (owner.is_constant(kSource) && named == "val") return source_value();
+  if (owner.is_constant(kSource) && named == "parent") {
+    return call(
+        ".get",
+        {field(constant(Value::of_text(kParentField)), true, syntax.at), constant(Value::of(0))},
+        syntax.at);
+  }
   if (owner.is_constant(kSource) && named == "fields") return constant(Value::make(kFields));
   const Operand object =
       owner.is_constant(kSource) && named == "system" ? owner : materialize(owner).to_read();

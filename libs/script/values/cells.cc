@@ -4,6 +4,7 @@
 
 #include "base/base64.h"
 #include "datetime/iso.h"
+#include "record/packed.h"
 #include "script/values/collections.h"
 #include "script/values/decimal.h"
 #include "script/values/objects.h"
@@ -15,7 +16,24 @@ namespace penstock::script {
 using record::Cell;
 using record::CellKind;
 
+namespace {
+
+Value list_of_maps(Machine& m, const record::NestedRows& rows) {
+  List* list = List::make(m, rows.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    Map* map = Map::make(m, 0, true);
+    for (size_t i = 0; i < rows.names().size(); ++i)
+      map->put(m, Value::of_text(rows.names()[i].text()), from_cell(m, rows[row][i]));
+    list->push(m, Value::pointing(Kind::kMap, map));
+  }
+  return Value::pointing(Kind::kList, list);
+}
+
+}  // namespace
+
 Value from_typed_cell(Machine& m, Cell cell) {
+  if (cell.kind == CellKind::kRows) return list_of_maps(m, record::NestedRows(cell));
+  if (cell.has_value() && !cell.declared) return Value::of_text(cell.text());
   switch (cell.kind) {
     case CellKind::kUnset:
     case CellKind::kNull:
@@ -51,6 +69,8 @@ Kinds kinds_of_cell(CellKind kind) {
   switch (kind) {
     case CellKind::kInteger:
       return kinds(Kind::kNull, Kind::kInt, Kind::kLong, Kind::kBigInteger);
+    case CellKind::kRows:
+      return kinds(Kind::kList);
     case CellKind::kDecimal:
       return kinds(Kind::kNull, Kind::kDecimal);
     case CellKind::kBoolean:
@@ -71,7 +91,8 @@ Value all_fields(Machine& m) {
   m.spend(std::ssize(names));
   Map* fields = Map::make(m, names.size(), true);
   for (int column = 0; column < std::ssize(names); ++column) {
-    fields->put(m, Value::of_text(names[column]), column_value(m, column));
+    if (names[column] != kParentField)
+      fields->put(m, Value::of_text(names[column]), column_value(m, column));
   }
   return Value::pointing(Kind::kMap, fields);
 }

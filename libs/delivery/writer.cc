@@ -1,0 +1,206 @@
+#include "delivery/writer.h"
+
+#include <bit>
+
+#include "base/identity.h"
+#include "base/text.h"
+#include "record/packed.h"
+
+namespace penstock::delivery {
+namespace {
+
+constexpr uint32_t kNone = UINT32_MAX;
+constexpr size_t kMostRememberedBytes = 16 << 20;
+constexpr size_t kBytesPerRepeat = 160;
+
+}  // namespace
+
+Writer::Writer(const Shape& shape, const v1::Output& output, Destination& destination, int section,
+               bool has_object_alone)
+    : shape_(shape),
+      destination_(destination),
+      object_(destination.object(section)),
+      table_(output.table().sql_name()),
+      merges_(shape.is_keyed() && !shape.of_children) {
+  for (const int column : shape.key) {
+    const auto comparison = output.table().columns(output.table_columns(column)).comparison();
+    ignores_case_.push_back(comparison == v1::Table::Column::IGNORING_CASE);
+    keys_are_exact_ = keys_are_exact_ && comparison == v1::Table::Column::BYTES;
+  }
+  // Under any other comparison, another spelling of the key may have changed the row in between.
+  remembers_ =
+      merges_ && keys_are_exact_ && has_object_alone && shape.action != v1::Section::DELETE;
+}
+
+std::string_view Writer::spell_key(const Cell* row) {
+  spelling_.clear();
+  for (size_t i = 0; i < shape_.key.size(); ++i) {
+    const size_t start = spelling_.size() + sizeof(uint32_t);
+    record::pack(Cell::of(row[shape_.key[i]].text()), spelling_);
+    if (ignores_case_[i])
+      std::transform(spelling_.data() + start, spelling_.data() + spelling_.size(),
+                     spelling_.data() + start, to_lower);
+  }
+  return spelling_.view();
+}
+
+uint64_t Writer::hash_key(const Cell* row) {
+  spell_key(row);
+  spelling_.append(table_);
+  return hash_bytes(spelling_.view());
+}
+
+Result<void> Writer::write(std::span<Item> items, Arena& arena) {
+  form_units(items, arena);
+  // A refusal quarters the size of the next attempt and a success doubles it, so that few bad rows
+  // cost few attempts, and many cost about one each.
+  std::span<const Unit> rest = units_;
+  for (size_t size = rest.size(); !rest.empty();) {
+    const auto units = rest.first(std::min(size, rest.size()));
+    const Rows rows =
+        Rows(rows_).subspan(units.front().first_row,
+                            units.back().first_row + units.back().rows - units.front().first_row);
+    const Result<void> outcome = attempt(rows, merges_ && keys_are_exact_, arena);
+    if (!outcome && outcome.error().kind() != Error::Kind::kBadRecord) return outcome;
+    size = outcome ? units.size() * 2 : std::max<size_t>(units.size() / 4, 1);
+    if (outcome) {
+      settle(units, items, arena);
+    } else if (units.size() == 1) {
+      TRY(blame(units[0], outcome.error(), items, arena));
+    } else {
+      continue;
+    }
+    rest = rest.subspan(units.size());
+  }
+  if (remembers_) remember(items);
+  return {};
+}
+
+void Writer::form_units(std::span<Item> items, Arena& arena) {
+  units_.clear();
+  rows_.clear();
+  next_in_unit_.assign(items.size(), kNone);
+  if (merges_) return merge_by_key(items, arena);
+  for (uint32_t i = 0; i < items.size(); ++i) {
+    if (i > 0 && items[i].record == items[i - 1].record) {
+      next_in_unit_[std::exchange(units_.back().last, i)] = i;
+      ++units_.back().rows;
+    } else {
+      units_.push_back({i, i, i, 1});
+    }
+    rows_.push_back(items[i].cells);
+  }
+}
+
+void Writer::merge_by_key(std::span<Item> items, Arena& arena) {
+  const size_t mask = std::bit_ceil(items.size() * 2) - 1;
+  unit_by_hash_.assign(mask + 1, kNone);
+  hashes_.assign(items.size(), 0);
+  for (uint32_t i = 0; i < items.size(); ++i) {
+    const Cell* cells = items[i].cells;
+    const auto count = static_cast<uint32_t>(units_.size());
+    if (shape_.has_key(cells)) {
+      const uint64_t hash = hashes_[i] = hash_key(cells);
+      const auto has_same_key = [&](const Unit& unit) {
+        return hashes_[unit.first] == hash &&
+               std::string(spell_key(cells)) == spell_key(items[unit.first].cells);
+      };
+      size_t slot = hash & mask;
+      while (unit_by_hash_[slot] != kNone && !has_same_key(units_[unit_by_hash_[slot]]))
+        slot = (slot + 1) & mask;
+      if (unit_by_hash_[slot] != kNone) {
+        // Later over earlier, field by field. The key keeps its first spelling, as an update would.
+        Unit& unit = units_[unit_by_hash_[slot]];
+        Cell* merged = arena.allocate_array<Cell>(shape_.width);
+        for (size_t column = 0; column < shape_.width; ++column)
+          merged[column] = cells[column].kind == CellKind::kUnset ? rows_[unit.first_row][column]
+                                                                  : cells[column];
+        for (const int column : shape_.key) merged[column] = rows_[unit.first_row][column];
+        rows_[unit.first_row] = merged;
+        next_in_unit_[std::exchange(unit.last, i)] = i;
+        continue;
+      }
+      if (remembers_ && drop_repeat(items[i], hash, arena)) continue;
+      unit_by_hash_[slot] = count;
+    }
+    units_.push_back({i, i, count, 1});
+    rows_.push_back(cells);
+  }
+}
+
+bool Writer::drop_repeat(Item& item, uint64_t key, Arena& arena) {
+  const auto found = repeats_.find(key);
+  if (found == repeats_.end()) return false;
+  if (found->second.row != record::pack_all({item.cells, shape_.width})) {
+    repeats_.erase(found);
+    return false;
+  }
+  const char* packed = arena.copy(found->second.results).data();
+  Cell* results = arena.allocate_array<Cell>(shape_.results.size());
+  for (size_t i = 0; i < shape_.results.size(); ++i) results[i] = record::unpack(packed);
+  item.results = results;
+  item.outcome = Outcome::kUnchanged;
+  item.merged = true;
+  ++hits_;
+  return true;
+}
+
+void Writer::remember(std::span<const Item> items) {
+  for (const Unit& unit : units_) {
+    const Item& last = items[unit.last];
+    if (!last.outcome || last.outcome == Outcome::kNoMatch || !shape_.has_key(last.cells)) continue;
+    Repeat repeat{record::pack_all({last.cells, shape_.width}),
+                  record::pack_all({last.results, shape_.results.size()})};
+    remembered_bytes_ += repeat.row.size() + repeat.results.size() + kBytesPerRepeat;
+    repeats_[hashes_[unit.last]] = std::move(repeat);
+  }
+  if (remembered_bytes_ < kMostRememberedBytes) return;
+  // A source whose keys hardly repeat is not worth the effort.
+  remembers_ = hits_ * 20 > repeats_.size();
+  repeats_ = {};
+  remembered_bytes_ = hits_ = 0;
+}
+
+Result<void> Writer::attempt(Rows rows, bool keys_differ, Arena& arena) {
+  written_.outcomes.assign(rows.size(), Outcome::kUnchanged);
+  written_.results.assign(rows.size() * shape_.results.size(), Cell::null());
+  written_.arena = &arena;
+  TRY(destination_.begin_attempt());
+  Result<void> outcome = object_.write(rows, keys_differ, written_);
+  if (outcome || outcome.error().kind() == Error::Kind::kBadRecord)
+    TRY(destination_.end_attempt(static_cast<bool>(outcome)));
+  return outcome;
+}
+
+void Writer::settle(std::span<const Unit> units, std::span<Item> items, Arena& arena) {
+  Cell* results = arena.allocate_array<Cell>(written_.results.size());
+  std::ranges::copy(written_.results, results);
+  for (const Unit& unit : units) {
+    size_t row = unit.first_row - units.front().first_row;
+    for (uint32_t i = unit.first; i != kNone; i = next_in_unit_[i], row += merges_ ? 0 : 1) {
+      items[i].outcome = written_.outcomes[row];
+      items[i].results = results + row * shape_.results.size();
+      items[i].merged = merges_ && i != unit.first;
+    }
+  }
+}
+
+Result<void> Writer::blame(const Unit& unit, const Error& refusal, std::span<Item> items,
+                           Arena& arena) {
+  for (uint32_t i = unit.first; i != kNone;) {
+    const uint32_t next = std::exchange(next_in_unit_[i], kNone);
+    // Rows that were refused as one merged write may each do better on their own.
+    const Result<void> outcome =
+        merges_ && unit.first != unit.last ? attempt({&items[i].cells, 1}, true, arena) : refusal;
+    if (!outcome && outcome.error().kind() != Error::Kind::kBadRecord) return outcome;
+    if (outcome) {
+      settle(std::array{Unit{i, i, 0, 1}}, items, arena);
+    } else {
+      items[i].reason = arena.copy(outcome.error().describe());
+    }
+    i = next;
+  }
+  return {};
+}
+
+}  // namespace penstock::delivery

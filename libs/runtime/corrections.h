@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/file.h"
+#include "record/cell.h"
+#include "runtime/runs.h"
+
+// A run's failures as a CSV file that a person corrects in a spreadsheet and hands back.
+namespace penstock::runtime {
+
+// A record's cell for people: child rows as JSON.
+std::string cell_json(record::Cell cell);
+
+// One row for each failed record. Says how many.
+Result<int64_t> export_failures(const Runs& runs, const std::string& run, File& out);
+
+// The run that the file was exported from; nothing if it is no such file.
+std::optional<std::string> exported_from(const std::string& path);
+// Gives the failures their corrected records.
+Result<void> import_corrections(const Runs& runs, const std::string& run, const std::string& path);
+
+}  // namespace penstock::runtime

@@ -1,0 +1,108 @@
+#include "runtime/prepare.h"
+
+#include <set>
+
+#include "base/identity.h"
+#include "datetime/pattern.h"
+#include "runtime/cursors.h"
+#include "runtime/runs.h"
+
+namespace penstock::runtime {
+
+Result<mapping::Mapping> check_connection(const config::ConnectionFile& file) {
+  const v1::Connection& connection = file.connection;
+  if (trim(connection.name()).empty()) return file.place.error("the connection needs a `name`");
+  if (!connection.zone().empty() && datetime::Zone::find(connection.zone()) == nullptr) {
+    return (file.place / "zone")
+        .error("{} is not a time zone such as Europe/Paris, UTC or +01:00",
+               cite(connection.zone()));
+  }
+  mapping::Mapping mapping = TRY(mapping::Mapping::compile(connection, file.place, file.folder));
+  TRY(connectors::check_ends(file));
+  for (const auto& [end, path] : {std::pair{"source", connection.source().file().path()},
+                                  {"target", connection.target().file().path()}}) {
+    for (size_t at = 0; (at = path.find("%d{", at)) != std::string::npos; at += 3) {
+      const std::string mistake = datetime::Pattern::likely_mistake(
+          path.substr(at + 3, path.find('}', at) - at - 3), datetime::Dialect::kSimple);
+      if (!mistake.empty())
+        mapping.warnings.push_back((file.place / end / "file" / "path").describe() + ": " +
+                                   mistake);
+    }
+  }
+  return mapping;
+}
+
+std::string blob_prefix(const std::string& connection) {
+  return "current/" + fingerprint(connection);
+}
+
+Preparer::Preparer(const config::ConnectionFile& file, const mapping::Mapping& mapping,
+                   blobs::Blobs* blobs, store::Store* store)
+    : file_(file),
+      mapping_(mapping),
+      preparation_{blobs,
+                   blob_prefix(file.connection.name()),
+                   {mapping.wanted_names(), mapping.wanted_names(false), mapping.wants_all()},
+                   nullptr,
+                   notes} {
+  if (store != nullptr)
+    preparation_.find_cursor = [store](v1::Cursor& cursor) { return Cursors(*store).fill(cursor); };
+}
+
+Result<void> Preparer::locate(v1::Plan& plan) {
+  *plan.mutable_connection() = file_.connection;
+  plan.mutable_connection()->clear_tests();
+  plan.mutable_connection()->clear_description();
+  // A second failure must not keep the others from their turn.
+  if (plan.only_failures() && file_.connection.on_error() == v1::Connection::ABORT)
+    plan.mutable_connection()->clear_on_error();
+  plan.mutable_systems()->Assign(file_.systems.begin(), file_.systems.end());
+  plan.set_folder(file_.folder);
+  for (const auto& section : mapping_.sections) plan.add_outputs()->set_section(section.name);
+  TRY(connectors::target_of(file_.connection).locate(plan, preparation_));
+  return plan.inputs().empty() ? connectors::source_of(file_.connection).prepare(plan, preparation_)
+                               : Result<void>();
+}
+
+Result<std::shared_ptr<const Job>> Preparer::complete(v1::Plan plan) {
+  std::set<std::string> warnings;
+  for (int input = 0; input < plan.inputs_size(); ++input) {
+    if (!plan.inputs(input).error().empty()) continue;
+    const mapping::Binding binding = TRY(bind_input(plan, mapping_, input));
+    warnings.insert(binding.warnings.begin(), binding.warnings.end());
+    for (int section = 0; section < plan.outputs_size() && plan.outputs(section).columns().empty();
+         ++section) {
+      for (const auto& field : binding.sections[section].fields)
+        plan.mutable_outputs(section)->add_columns(field.to);
+    }
+  }
+  notes.insert(notes.end(), warnings.begin(), warnings.end());
+  TRY(connectors::target_of(file_.connection).describe(plan, preparation_));
+  mapping::Mapping mapping = mapping_;
+  mapping.on_error = static_cast<mapping::OnError>(plan.connection().on_error());
+  return Job::compile(std::move(plan), std::move(mapping));
+}
+
+Result<std::vector<v1::Plan>> cut_into_parts(const v1::Plan& plan) {
+  const int most = plan.connection().parallel();
+  std::vector<v1::Plan> parts;
+  // SQLite takes one writer at a time.
+  if (most <= 1 || plan.only_failures() || plan.target_identity().starts_with("sqlite"))
+    return parts;
+  const auto cuts = plan.inputs_size() == 1
+                        ? TRY(connectors::source_of(plan.connection()).find_cuts(plan, most))
+                        : std::vector<int64_t>();
+  const int count =
+      cuts.empty() ? std::min(most, plan.inputs_size()) : static_cast<int>(cuts.size()) + 1;
+  for (int number = 0; number < count && count > 1; ++number) {
+    v1::Plan& part = parts.emplace_back(plan);
+    part.set_run(part_id(plan.run(), number + 1));
+    for (int input = 0; cuts.empty() && input < plan.inputs_size(); ++input)
+      part.mutable_inputs(input)->set_elsewhere(input % count != number);
+    if (!cuts.empty() && number > 0) part.mutable_inputs(0)->set_from_key(cuts[number - 1]);
+    if (number < std::ssize(cuts)) part.mutable_inputs(0)->set_to_key(cuts[number]);
+  }
+  return parts;
+}
+
+}  // namespace penstock::runtime
