@@ -1,6 +1,7 @@
 #include "base/names.h"
 
 #include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
 #include <algorithm>
@@ -45,6 +46,19 @@ std::string loose_name(std::string_view name) {
   std::string loose = fold_case(name);
   std::erase_if(loose, [](char c) { return is_one_of(c, " \t\r\n_"); });
   return loose;
+}
+
+std::string base_letters(std::string_view text) {
+  std::string letters = loose_name(text);
+  if (is_ascii(letters)) return letters;
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::UnicodeString apart = icu::Normalizer2::getNFKDInstance(status)->normalize(icu::UnicodeString::fromUTF8(letters), status);
+  icu::UnicodeString bases;
+  for (int32_t i = 0; i < apart.length(); ++i) {
+    if (u_charType(apart[i]) != U_NON_SPACING_MARK) bases.append(apart[i]);
+  }
+  letters.clear();
+  return bases.toUTF8String(letters);
 }
 
 NameIndex::NameIndex(const std::vector<std::string>& names) {

@@ -13,6 +13,9 @@ std::string fold_case(std::string_view text);
 // What is left of a name without its letter case, spaces, underscores and way of writing accents.
 std::string loose_name(std::string_view name);
 
+// The same, also without accents.
+std::string base_letters(std::string_view text);
+
 // Finds columns by name: the exact spelling if there is one, else any with the same loose_name().
 class NameIndex {
  public:

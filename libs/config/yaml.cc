@@ -240,6 +240,8 @@ Result<ConnectionFile> read_documents(std::string_view yaml, const std::string& 
     file.place = place;
     TRY(reader.read_message(document, file.connection, place));
   }
+  // A database needs a table's name even for a plain copy.
+  if (!file.connection.target().system().empty() && file.connection.sections().empty()) file.connection.add_sections()->set_name(file.connection.name());
   if (needs_connection && !has_connection)
     return Error::invalid("{} holds no connection", file_name);
   return file;

@@ -41,7 +41,7 @@ class Delivery {
     // By record.
     std::vector<const Cell*> results;
     std::vector<bool> rejected;
-    std::unordered_multimap<uint32_t, uint64_t> failed_keys;
+    std::unordered_multimap<uint32_t, const Cell*> failed_keys;
     bool saw_rows = false;
     bool saw_unknown_key = false;
   };

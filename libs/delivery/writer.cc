@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/identity.h"
+#include "base/names.h"
 #include "base/text.h"
 #include "record/packed.h"
 
@@ -48,6 +49,13 @@ uint64_t Writer::hash_key(const Cell* row) {
   spell_key(row);
   spelling_.append(table_);
   return hash_bytes(spelling_.view());
+}
+
+uint64_t Writer::hash_loosely(const Cell* row) {
+  if (keys_are_exact_) return hash_key(row);
+  std::string letters = "~" + table_;
+  for (const int column : shape_.key) letters += '\0' + base_letters(row[column].text());
+  return hash_bytes(letters);
 }
 
 Result<void> Writer::write(std::span<Item> items, Arena& arena) {

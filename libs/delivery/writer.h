@@ -31,6 +31,8 @@ class Writer {
 
   // Equal for keys that the target certainly takes for equal, and as good as never for others.
   uint64_t hash_key(const Cell* row);
+  // Also equal for keys that it may take for equal. The same as hash_key() if there are none.
+  uint64_t hash_loosely(const Cell* row);
 
  private:
   // Items that are written or refused together: those with one key, or one parent's children.

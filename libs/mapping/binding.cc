@@ -30,9 +30,9 @@ class Binder {
       const Mapping::Section& plan = binding_.mapping->sections[i];
       if (plan.entity == name_) binding_.sections[i] = TRY(bind_section(plan, first_names));
     }
-    if (name_.empty() && columns_.size() > 1) {
-      for (int column = 0; column < std::ssize(names()); ++column) wanted_.insert(column);
-    } else if (!name_.empty()) {
+    // Parents and children can read all of each other.
+    for (int column = 0; columns_.size() > 1 && column < std::ssize(columns_.at(name_)); ++column) wanted_.insert(column);
+    if (!name_.empty()) {
       const auto& parent = columns_.at("");
       entity_.column = static_cast<int>(std::find(parent.rbegin(), parent.rend(), name_).base() -
                                         parent.begin()) -

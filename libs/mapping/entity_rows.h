@@ -20,7 +20,7 @@ class EntityRows {
                     Workspace& work);
   // Each parent that has no children gets one row of nulls, which is not among the sound ones.
   void take_children(const Binding& binding, const Binding::Entity& entity,
-                     const EntityRows& parents, Workspace& work);
+                     EntityRows& parents, Workspace& work);
 
   uint32_t record_of(uint32_t position) const {
     return owners_.empty() ? position : owners_[position];
@@ -33,6 +33,8 @@ class EntityRows {
 
  private:
   void convert(const Binding& binding, const Binding::Entity& entity, Workspace& work);
+
+  void share_types(const Binding::Entity& entity, EntityRows& parents, Workspace& work);
 
   record::Table children_;
   Positions owners_;

@@ -4,13 +4,16 @@
 #include <numeric>
 #include <set>
 
+#include "record/packed.h"
+
 namespace penstock::mapping {
 namespace {
 
 // Bounds the memory of scripts that log without end; no run keeps this many anyway.
 constexpr size_t kMostNotes = 50'000;
 constexpr size_t kMostNoteBytes = 4096;
-constexpr size_t kMostValueBytes = 2 * formats::kMaxRecordBytes;
+// Leaves room for base64.
+constexpr size_t kMostValueBytes = record::kMaxCellBytes * 3 / 4;
 
 // Shared by all mappers of a thread, so that regexes and patterns are compiled once.
 script::Machine& thread_machine() {

@@ -236,6 +236,7 @@ class OdbcSession final : public Session {
         row[5].find("identity") != std::string::npos ||
         row[5].find("serial") != std::string::npos ||
         (dialect_.family == Family::kPostgres && row.size() > 20 && row[20] == "1");
+    const char* comparison = type == v1::INTEGER ? "1" : row[5] == "citext" ? "2" : "0";
     const std::string name = type == v1::BOOLEAN  ? "boolean"
                              : type == v1::BINARY ? "binary"
                                                   : row[5];
@@ -244,7 +245,7 @@ class OdbcSession final : public Session {
             has_scale ? row[8] : "",
             row[10] == "0" ? "0" : "1",
             generated || !row[12].empty() ? "1" : "0",
-            type == v1::INTEGER ? "1" : "0"};
+            comparison};
   }
 
   Result<void> run(auto function, auto... arguments) {

@@ -57,7 +57,7 @@ Result<void> check_section(const v1::Connection& connection, int index, const Pl
     // A parent and its children are read together.
     if (is_partial && (section.replace_within().empty() || section.entity().empty()))
       return mirror.error(
-          "mirroring deletions needs a complete read, so it cannot go with `incremental` or "
+          "`missing` and `replace_within` need a complete read, so they cannot go with `incremental` or "
           "`limit`");
     if (connection.parallel() > 1)
       return mirror.error("mirroring deletions cannot go with `parallel`");

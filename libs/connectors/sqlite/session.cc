@@ -14,11 +14,10 @@ using namespace sql;  // NOLINT(google-build-using-namespace)
 constexpr std::array kListings{
     "SELECT '', name, 1 FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE "
     "'sqlite\\_%' ESCAPE '\\' ORDER BY 2",
-    // A lone INTEGER PRIMARY KEY is the row's id. No pragma tells a column's collation.
+    // A lone INTEGER PRIMARY KEY is the row's id.
     "SELECT name, type, NULL, NOT (\"notnull\" OR is_id), dflt_value IS NOT NULL OR is_id OR "
     "hidden, "
-    "(SELECT sql NOT LIKE '%collate%' AND type = 'table' FROM sqlite_schema WHERE name = ?1) AND "
-    "(type LIKE '%char%' OR type LIKE '%text%' OR type LIKE '%int%') "
+    "0 "
     "FROM (SELECT *, pk AND upper(type) = 'INTEGER' AND max(pk) OVER () = 1 AS is_id FROM "
     "pragma_table_xinfo(?1)) WHERE hidden <> 1 ORDER BY cid",
     "SELECT '', 2, name, pk FROM pragma_table_info(?1) WHERE pk UNION ALL SELECT l.name, "
@@ -39,7 +38,9 @@ class SqliteSession final : public Session {
     query_.reset();
     query_ = TRY(database_.query(kListings.at(static_cast<size_t>(listing))));
     if (listing != Listing::kTables) query_->bind_text(table);
-    return read_texts();
+    Texts rows = TRY(read_texts());
+    for (size_t i = 0; listing == Listing::kColumns && i < rows.size(); ++i) rows[i][5] = comparison_of(table, rows[i][0], ascii_lower(rows[i][1]));
+    return rows;
   }
 
   Result<void> start(const Statement& statement) override {
@@ -93,6 +94,14 @@ class SqliteSession final : public Session {
   int64_t rows_changed() const override { return sqlite3_changes64(database_.handle()); }
 
  private:
+  // With no affinity for text or whole numbers, 1 and 1.0 are equal.
+  const char* comparison_of(const std::string& table, const std::string& column, const std::string& type) const {
+    const char* collation = nullptr;
+    const auto has = [&](const char* part) { return type.find(part) != std::string::npos; };
+    if (sqlite3_table_column_metadata(database_.handle(), nullptr, table.c_str(), column.c_str(), nullptr, &collation, nullptr, nullptr, nullptr) != SQLITE_OK || !(has("char") || has("text") || has("int"))) return "0";
+    return equals_ignoring_case(collation, "binary") ? "1" : equals_ignoring_case(collation, "nocase") ? "2" : "0";
+  }
+
   // SQLite's own text has only 15 digits.
   Cell real_cell(double number) {
     return cell_from_text(arena_.copy(fmt::format("{}", number)), v1::DECIMAL, arena_);
