@@ -62,23 +62,27 @@ Result<void> Writer::write(std::span<Item> items, Arena& arena) {
   form_units(items, arena);
   // A refusal quarters the size of the next attempt and a success doubles it, so that few bad rows
   // cost few attempts, and many cost about one each.
-  std::span<const Unit> rest = units_;
-  for (size_t size = rest.size(); !rest.empty();) {
-    const auto units = rest.first(std::min(size, rest.size()));
+  bool keys_differ = merges_ && keys_are_exact_;
+  for (size_t done = 0, size = units_.size(); done < units_.size();) {
+    const auto units = std::span(units_).subspan(done, std::min(size, units_.size() - done));
     const Rows rows =
         Rows(rows_).subspan(units.front().first_row,
                             units.back().first_row + units.back().rows - units.front().first_row);
-    const Result<void> outcome = attempt(rows, merges_ && keys_are_exact_, arena);
+    const Result<void> outcome = attempt(rows, keys_differ, arena);
     if (!outcome && outcome.error().kind() != Error::Kind::kBadRecord) return outcome;
     size = outcome ? units.size() * 2 : std::max<size_t>(units.size() / 4, 1);
+    if (!outcome && units.size() > 1) continue;
     if (outcome) {
       settle(units, items, arena);
-    } else if (units.size() == 1) {
-      TRY(blame(units[0], outcome.error(), items, arena));
-    } else {
+    } else if (merges_ && units[0].first != units[0].last) {
+      unmerge(done, items);
+      keys_differ = false;
       continue;
+    } else {
+      for (uint32_t i = units[0].first; i != kNone; i = next_in_unit_[i])
+        items[i].reason = arena.copy(outcome.error().describe());
     }
-    rest = rest.subspan(units.size());
+    done += units.size();
   }
   if (remembers_) remember(items);
   return {};
@@ -108,15 +112,13 @@ void Writer::merge_by_key(std::span<Item> items, Arena& arena) {
     const Cell* cells = items[i].cells;
     const auto count = static_cast<uint32_t>(units_.size());
     if (shape_.has_key(cells)) {
-      const uint64_t hash = hashes_[i] = hash_key(cells);
-      const auto has_same_key = [&](const Unit& unit) {
-        return hashes_[unit.first] == hash &&
-               std::string(spell_key(cells)) == spell_key(items[unit.first].cells);
-      };
+      const uint64_t hash = hashes_[i] = hash_loosely(cells);
       size_t slot = hash & mask;
-      while (unit_by_hash_[slot] != kNone && !has_same_key(units_[unit_by_hash_[slot]]))
+      while (unit_by_hash_[slot] != kNone && hashes_[units_[unit_by_hash_[slot]].first] != hash)
         slot = (slot + 1) & mask;
-      if (unit_by_hash_[slot] != kNone) {
+      // A key that the target may take for the same one replaces it here, so none moves past it.
+      if (unit_by_hash_[slot] != kNone &&
+          std::string(spell_key(cells)) == spell_key(rows_[unit_by_hash_[slot]])) {
         // Later over earlier, field by field. The key keeps its first spelling, as an update would.
         Unit& unit = units_[unit_by_hash_[slot]];
         Cell* merged = arena.allocate_array<Cell>(shape_.width);
@@ -193,22 +195,16 @@ void Writer::settle(std::span<const Unit> units, std::span<Item> items, Arena& a
   }
 }
 
-Result<void> Writer::blame(const Unit& unit, const Error& refusal, std::span<Item> items,
-                           Arena& arena) {
-  for (uint32_t i = unit.first; i != kNone;) {
-    const uint32_t next = std::exchange(next_in_unit_[i], kNone);
-    // Rows that were refused as one merged write may each do better on their own.
-    const Result<void> outcome =
-        merges_ && unit.first != unit.last ? attempt({&items[i].cells, 1}, true, arena) : refusal;
-    if (!outcome && outcome.error().kind() != Error::Kind::kBadRecord) return outcome;
-    if (outcome) {
-      settle(std::array{Unit{i, i, 0, 1}}, items, arena);
-    } else {
-      items[i].reason = arena.copy(outcome.error().describe());
-    }
-    i = next;
+// Rows that were refused as one write may each do better alone, back in their own places.
+void Writer::unmerge(size_t unit, std::span<const Item> items) {
+  const uint32_t first = units_[unit].last = units_[unit].first;
+  rows_[unit] = items[first].cells;
+  for (uint32_t i = first; (i = std::exchange(next_in_unit_[i], kNone)) != kNone;) {
+    const auto place = std::ranges::lower_bound(units_, i, {}, &Unit::first);
+    rows_.insert(rows_.begin() + (place - units_.begin()), items[i].cells);
+    units_.insert(place, {i, i, 0, 1});
   }
-  return {};
+  for (; unit < units_.size(); ++unit) units_[unit].first_row = unit;
 }
 
 }  // namespace penstock::delivery

@@ -54,7 +54,7 @@ class Writer {
   void remember(std::span<const Item> items);
   Result<void> attempt(Rows rows, bool keys_differ, Arena& arena);
   void settle(std::span<const Unit> units, std::span<Item> items, Arena& arena);
-  Result<void> blame(const Unit& unit, const Error& refusal, std::span<Item> items, Arena& arena);
+  void unmerge(size_t unit, std::span<const Item> items);
 
   const Shape& shape_;
   Destination& destination_;

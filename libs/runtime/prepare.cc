@@ -49,7 +49,7 @@ Preparer::Preparer(const config::ConnectionFile& file, const mapping::Mapping& m
     preparation_.find_cursor = [store](v1::Cursor& cursor) { return Cursors(*store).fill(cursor); };
 }
 
-Result<void> Preparer::locate(v1::Plan& plan) {
+void Preparer::pin_settings(v1::Plan& plan) const {
   *plan.mutable_connection() = file_.connection;
   plan.mutable_connection()->clear_tests();
   plan.mutable_connection()->clear_description();
@@ -59,12 +59,20 @@ Result<void> Preparer::locate(v1::Plan& plan) {
   plan.mutable_systems()->Assign(file_.systems.begin(), file_.systems.end());
   plan.set_folder(file_.folder);
   for (const auto& section : mapping_.sections) plan.add_outputs()->set_section(section.name);
+}
+
+Result<void> Preparer::locate(v1::Plan& plan) {
+  pin_settings(plan);
   TRY(connectors::target_of(file_.connection).locate(plan, preparation_));
+  return locate_source(plan);
+}
+
+Result<void> Preparer::locate_source(v1::Plan& plan) {
   return plan.inputs().empty() ? connectors::source_of(file_.connection).prepare(plan, preparation_)
                                : Result<void>();
 }
 
-Result<std::shared_ptr<const Job>> Preparer::complete(v1::Plan plan) {
+Result<void> Preparer::match_source(v1::Plan& plan) {
   std::set<std::string> warnings;
   for (int input = 0; input < plan.inputs_size(); ++input) {
     if (!plan.inputs(input).error().empty()) continue;
@@ -77,6 +85,25 @@ Result<std::shared_ptr<const Job>> Preparer::complete(v1::Plan plan) {
     }
   }
   notes.insert(notes.end(), warnings.begin(), warnings.end());
+  return {};
+}
+
+Result<std::optional<v1::Plan>> Preparer::check(v1::Plan plan) {
+  pin_settings(plan);
+  const Result<void> target = connectors::target_of(file_.connection).locate(plan, preparation_);
+  if (!target)
+    notes.push_back("the target's field names were not checked: " + target.error().message());
+  if (const Result<void> source = locate_source(plan); !source) {
+    notes.push_back("field names were not checked: " + source.error().message());
+    return std::nullopt;
+  }
+  if (target) return TRY(complete(std::move(plan)))->plan;
+  TRY(match_source(plan));
+  return plan;
+}
+
+Result<std::shared_ptr<const Job>> Preparer::complete(v1::Plan plan) {
+  TRY(match_source(plan));
   TRY(connectors::target_of(file_.connection).describe(plan, preparation_));
   mapping::Mapping mapping = mapping_;
   mapping.on_error = static_cast<mapping::OnError>(plan.connection().on_error());

@@ -22,9 +22,17 @@ class Preparer {
   // Then matches the mapping to the inputs and the target.
   Result<std::shared_ptr<const Job>> complete(v1::Plan plan);
 
+  // Both steps, as far as the source and the target can be reached now; `notes` says what could
+  // not. Nothing if the source cannot.
+  Result<std::optional<v1::Plan>> check(v1::Plan plan);
+
   std::vector<std::string> notes;  // For the run's log.
 
  private:
+  void pin_settings(v1::Plan& plan) const;
+  Result<void> locate_source(v1::Plan& plan);
+  Result<void> match_source(v1::Plan& plan);
+
   const config::ConnectionFile& file_;
   const mapping::Mapping& mapping_;
   connectors::Preparation preparation_;

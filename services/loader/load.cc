@@ -104,7 +104,7 @@ class Load {
     v1::SourceCount source;
     source.set_system(plan_.inputs(batch.chunk().start().input()).system());
     source.set_read(batch.read());
-    source.set_error(batch.chunk().input_error());
+    if (!batch.chunk().input_error().empty()) source.set_error(batch.chunk().input_error());
     runtime::add_source(*progress_.mutable_sources(), source);
     if (!source.error().empty())
       changes_.log(v1::LogEntry::WARNING, "passed over " + source.error());

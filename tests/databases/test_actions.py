@@ -237,9 +237,11 @@ def test_a_unique_value_that_is_not_yet_free_is_refused(db, job, scale):
 
 
 @on_any_one
-def test_a_database_target_needs_sections(job):
+def test_without_sections_the_table_has_the_connections_name(db, job):
+    db.create("test", PAIRS)
     job.connect()
-    assert "sections" in job.run(lines("k,v", "a,1"), exit=2).stderr
+    assert job.run(lines("k,v", "a,1")).counters == {"inserted": 1}
+    assert db.rows("test") == {("a", "1")}
 
 
 @only("postgres", "mysql", "odbc")

@@ -79,8 +79,6 @@ def test_failures_and_counters_survive_kills(db, job, penstock):
 
 @pytest.mark.parametrize("key", ["n", "label, n"])
 def test_a_table_resumes_after_its_last_key(db, job, penstock, new_database, key):
-    if db.kind == "odbc" and "label" in key:
-        pytest.skip("ODBC does not say how texts compare, so such a table loads in one transaction")
     rows = [("aB"[n % 2], n) for n in range(1, ROWS + 1)]
     new_database("far").create("a", "label {nocase}, n integer, primary key (" + key + ")", rows)
     db.create("t", "n integer")

@@ -12,13 +12,10 @@ Result<void> check_fields(const config::ConnectionFile& file, const mapping::Map
   runtime::Preparer preparer(file, mapping);
   v1::Plan plan;
   plan.set_time(now_millis());
-  const Result<void> located = preparer.locate(plan);
-  if (!located)
-    preparer.notes.push_back("field names were not checked: " + located.error().message());
-  const auto job = located ? preparer.complete(std::move(plan)) : nullptr;
+  const auto checked = preparer.check(std::move(plan));
   for (const std::string& note : preparer.notes)
     say(fmt::format("warning: {}: {}", file.place.describe(), note));
-  return job ? Result<void>() : job.error();
+  return checked ? Result<void>() : checked.error();
 }
 
 Result<Exit> check_file(const std::string& path) {

@@ -134,8 +134,11 @@ class CommandLine {
   }
 
   void add(CLI::App& parent, const char* name, Command command, const char* description) {
-    latest_ =
-        parent.add_subcommand(name, description)->callback([this, command] { chosen_ = command; });
+    // With any other kind of callback, CLI11 also reads the variables of commands that were not
+    // chosen.
+    latest_ = parent.add_subcommand(name, description)->parse_complete_callback([this, command] {
+      chosen_ = command;
+    });
   }
 
   static CLI::Option* with_variable(CLI::Option* option, std::string name) {

@@ -135,6 +135,9 @@ class MysqlSession final : public Session {
 
   MYSQL* handle() const { return connection_.get(); }
   Error failure() const {
+    // A failure during a fetch is noted on the connection alone.
+    if (mysql_stmt_errno(current_) == 0)
+      return error_of(mysql_errno(handle()), mysql_sqlstate(handle()), mysql_error(handle()));
     return error_of(mysql_stmt_errno(current_), mysql_stmt_sqlstate(current_),
                     mysql_stmt_error(current_));
   }

@@ -231,7 +231,7 @@ class OdbcSession final : public Session {
     // PostgreSQL's driver reports a made-up scale for a number that has none.
     const bool has_scale =
         type == v1::DATETIME || (type == v1::DECIMAL && (dialect_.family != Family::kPostgres ||
-                                                         row.size() <= 23 || row[23] != "-1"));
+                                                         row.size() <= 24 || row[24] != "-1"));
     const bool generated =
         row[5].find("identity") != std::string::npos ||
         row[5].find("serial") != std::string::npos ||

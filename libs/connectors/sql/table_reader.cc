@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "connectors/sql/catalog.h"
 #include "connectors/sql/incremental.h"
 #include "connectors/sql/sql.h"
@@ -31,8 +32,10 @@ class TableReader final : public Source {
                                             settings_.limit() > 0));
     resumes_ = !key_.empty() && !incremental_ && std::ranges::all_of(key_, [&](size_t place) {
       const v1::Table::Column& column = table().columns(selected_[place]);
-      return !column.nullable() &&
-             (column.comparison() != v1::Table::Column::UNKNOWN || column.type_name() == "uuid");
+      // Other types, such as floats and enums, may not compare as they print and sort.
+      const std::string type = ascii_lower(column.type_name());
+      return column.comparison() != v1::Table::Column::UNKNOWN || type == "uuid" ||
+             type == "text" || type.starts_with("varchar") || type == "nvarchar";
     });
     resume_key_ = at_.key();
     select_ = build_select();
@@ -58,7 +61,9 @@ class TableReader final : public Source {
     if (child_session_ && count > 0) TRY(attach_children());
     chunk.set_data(packed_.data(), packed_.size());
     chunk.set_last(!more || at_limit(count));
-    chunk.set_unrepeatable(!resumes_);
+    // SQLite lets a primary key be null, and nothing compares as greater than that.
+    chunk.set_unrepeatable(!resumes_ ||
+                           !std::ranges::all_of(record::unpack_all(at_.key()), &Cell::has_value));
     if (chunk.last() && incremental_) *chunk.mutable_cursor() = incremental_->finish(!more);
     at_.set_rows(at_.rows() + static_cast<int64_t>(count));
     *chunk.mutable_end() = at_;

@@ -210,9 +210,25 @@ Result<bool> TableWriter::has(const Cell* row) {
   return !TRY(session_.texts(where_key(select, row))).empty();
 }
 
+// PostgreSQL has many types, such as jsonb and uuid, in which only it knows two spellings to be
+// equal.
+bool TableWriter::add_test_for_change(Statement& update, const Cell* row,
+                                      const std::vector<int>& differing) const {
+  const auto is_text = [&](int index) { return column(index).type() == v1::TEXT; };
+  if (family() != Family::kPostgres || !std::ranges::all_of(differing, is_text)) return false;
+  // The CASE gives the parameter the column's type.
+  for (const char* joint = " AND ("; const int index : differing) {
+    update << std::exchange(joint, " OR ") << names_[index]
+           << "::text COLLATE \"C\" IS DISTINCT FROM (CASE WHEN false THEN " << names_[index]
+           << " ELSE " << row[index] << " END)::text";
+  }
+  update << ")";
+  return true;
+}
+
 Result<delivery::Outcome> TableWriter::write_one(const Cell* row, Cell* results, Arena& arena) {
   bool exists = false;
-  bool differs = false;
+  std::vector<int> differing;
   if (shape_.is_keyed() && shape_.has_key(row)) {
     Statement select = session_.sql("SELECT 1");
     for (const int index : values_) select << ", " << names_[index];
@@ -222,8 +238,9 @@ Result<delivery::Outcome> TableWriter::write_one(const Cell* row, Cell* results,
           exists = true;
           for (size_t i = 0; const int index : values_) {
             const Cell stored = found[++i];
-            differs = differs || (row[index].kind != CellKind::kUnset &&
-                                  !is_same_value(column(index), stored, row[index]));
+            if (row[index].kind != CellKind::kUnset &&
+                !is_same_value(column(index), stored, row[index]))
+              differing.push_back(index);
           }
           for (size_t i = 1 + values_.size(); i < found.size(); ++i)
             results[i - 1 - values_.size()] = Cell::of(arena.copy(found[i].text()), found[i].kind);
@@ -239,13 +256,15 @@ Result<delivery::Outcome> TableWriter::write_one(const Cell* row, Cell* results,
     TRY(insert_one(row, results, &arena));
     return Outcome::kInserted;
   }
-  if (!differs) return Outcome::kUnchanged;
+  if (differing.empty()) return Outcome::kUnchanged;
   Statement update = session_.sql("UPDATE ") << table();
   for (const char* joint = " SET "; const int index : values_) {
     if (row[index].kind != CellKind::kUnset)
       update << std::exchange(joint, ", ") << names_[index] << " = " << row[index];
   }
-  TRY(session_.execute(where_key(update, row)));
+  where_key(update, row);
+  const bool guarded = add_test_for_change(update, row, differing);
+  if (TRY(session_.execute(update)) == 0 && guarded) return Outcome::kUnchanged;
   Statement select = session_.sql("SELECT ") << result_list() << " FROM " << table();
   if (!results_.empty()) TRY(read_results(where_key(select, row), results, arena));
   return Outcome::kUpdated;

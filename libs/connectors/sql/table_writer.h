@@ -45,6 +45,8 @@ class TableWriter final : public delivery::Object {
   Result<void> insert(Rows rows);
   Result<void> insert_one(const Cell* row, Cell* results, Arena* arena);
   Result<Outcome> write_one(const Cell* row, Cell* results, Arena& arena);
+  bool add_test_for_change(Statement& update, const Cell* row,
+                           const std::vector<int>& differing) const;
   // With commas, each after the prefix.
   std::string result_list(std::string_view prefix = "") const;
   Statement& where_key(Statement& statement, const Cell* row) const;

@@ -57,7 +57,8 @@ Result<void> check_section(const v1::Connection& connection, int index, const Pl
     // A parent and its children are read together.
     if (is_partial && (section.replace_within().empty() || section.entity().empty()))
       return mirror.error(
-          "`missing` and `replace_within` need a complete read, so they cannot go with `incremental` or "
+          "`missing` and `replace_within` need a complete read, so they cannot go with "
+          "`incremental` or "
           "`limit`");
     if (connection.parallel() > 1)
       return mirror.error("mirroring deletions cannot go with `parallel`");
@@ -84,10 +85,7 @@ Result<void> check_target(const config::ConnectionFile& file) {
   constexpr int kMostParts = 64;
   const v1::Connection& connection = file.connection;
   TRY(check_system_name(file, connection.target().system(), file.place / "target" / "system"));
-  if (connection.sections().empty())
-    return (file.place / "target")
-        .error("a database target needs `sections`")
-        .hint("`sections: [{name: TABLE}]` copies every field to that table");
+
   if (connection.parallel() > kMostParts)
     return (file.place / "parallel").error("a run has at most {} parts", kMostParts);
   for (int i = 0; i < connection.sections_size(); ++i)
