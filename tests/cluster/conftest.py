@@ -5,6 +5,9 @@ import contextlib
 import pytest
 
 import servers
+from databases import clients
+
+pytest.register_assert_rewrite("cluster.loads")
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +20,19 @@ def kafka():
 def redis():
     with servers.redis() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgres_admin():
+    with servers.postgres() as server, contextlib.closing(clients.Admin(server)) as admin:
+        yield admin
+
+
+@pytest.fixture
+def db(postgres_admin):
+    """An empty PostgreSQL database."""
+    with contextlib.closing(clients.Postgres("db", postgres_admin)) as database:
+        yield database
 
 
 @pytest.fixture
