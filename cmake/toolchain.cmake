@@ -27,6 +27,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
   # It reloads pairs of words just stored one by one as a vector, which stalls the processor.
   add_compile_options(-fno-tree-slp-vectorize)
+else()
+  # clang raises it inside libstdc++ 12's stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 
 if(PENSTOCK_SANITIZE)

@@ -1,3 +1,8 @@
 foreach(service scheduler extractor transformer loader notifier)
   penstock_library(${service} penstock::runtime)
+  add_executable(penstock-${service} ${service}/main.cc)
+  target_link_libraries(penstock-${service} PRIVATE penstock::${service} penstock::server)
+  target_compile_options(penstock-${service} PRIVATE -O0)
 endforeach()
+target_link_libraries(penstock_scheduler PUBLIC penstock::api)
+target_compile_options(penstock_scheduler PRIVATE -O1)

@@ -92,13 +92,17 @@ Result<struct stat> File::status() const {
 }
 
 Result<std::string> read_file(const std::string& path, size_t limit_bytes) {
-  File file = TRY(path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File::open(path));
+  return TRY(path == "-" ? File::duplicate(STDIN_FILENO, "standard input") : File::open(path))
+      .read_rest(limit_bytes);
+}
+
+Result<std::string> File::read_rest(size_t limit_bytes) {
   std::string content;
   for (size_t size = 0; size == content.size();) {
     if (size > limit_bytes)
-      return Error::invalid("{} is larger than {} MiB", path, limit_bytes >> 20);
+      return Error::invalid("{} is larger than {} MiB", name_, limit_bytes >> 20);
     content.resize(std::min(size * 2 + 8192, limit_bytes + 1));
-    size += TRY(file.read(content.data() + size, content.size() - size));
+    size += TRY(read(content.data() + size, content.size() - size));
     if (size < content.size()) return content.substr(0, size);
   }
   return content;
@@ -120,6 +124,30 @@ Result<void> rename_durably(const std::string& from, const std::string& to) {
 
 std::string resolve_path(const std::string& folder, const std::string& path) {
   return std::filesystem::path(folder) / path;
+}
+
+std::string follow_links(const std::string& path) {
+  constexpr int kMostLinks = 40;
+  std::filesystem::path real = path;
+  std::error_code ignored;
+  for (int i = 0; i < kMostLinks && is_symlink(symlink_status(real, ignored)); ++i)
+    real = real.parent_path() / read_symlink(real, ignored);
+  return real;
+}
+
+Result<bool> create_private_file(const std::string& path, std::string_view content) {
+  const std::string draft = fmt::format("{}.{:x}", path, random_number());
+  File file = TRY(File::open(draft, O_WRONLY | O_CREAT | O_EXCL, 0600));
+  TRY(file.write(content));
+  TRY(file.sync());
+  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) == 0) {
+    TRY(rename_durably(path, path));
+    return true;
+  }
+  const Result<bool> outcome =
+      errno == EEXIST ? Result<bool>(false) : Error::system("create", path);
+  unlink(draft.c_str());
+  return outcome;
 }
 
 std::string folder_of(const std::string& path) {

@@ -18,6 +18,11 @@ class [[nodiscard]] Error {
     kConflict,   // Someone else changed or owns the thing.
     kTransient,  // Trying again may work.
     kFatal,      // The run stops.
+    // Only for API calls.
+    kNotFound,
+    kUnauthenticated,
+    kDenied,
+    kOverLimit,
   };
 
   Error(Kind kind, std::string message, std::string hint = "");
@@ -37,6 +42,14 @@ class [[nodiscard]] Error {
   template <class... Args>
   static Error fatal(fmt::format_string<Args...> text, const Args&... args) {
     return make(Kind::kFatal, text, fmt::make_format_args(args...));
+  }
+  template <class... Args>
+  static Error transient(fmt::format_string<Args...> text, const Args&... args) {
+    return make(Kind::kTransient, text, fmt::make_format_args(args...));
+  }
+  template <class... Args>
+  static Error of(Kind kind, fmt::format_string<Args...> text, const Args&... args) {
+    return make(kind, text, fmt::make_format_args(args...));
   }
   // Describes errno.
   static Error system(std::string_view action, std::string_view subject);

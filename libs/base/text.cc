@@ -1,6 +1,9 @@
 #include "base/text.h"
 
+#include <unicode/unistr.h>
+
 #include <algorithm>
+#include <utility>
 
 namespace penstock {
 
@@ -72,6 +75,27 @@ std::string printable(std::string_view text) {
     }
   }
   return shown;
+}
+
+std::string valid_utf8(std::string_view bytes) {
+  std::string text;
+  return icu::UnicodeString::fromUTF8(bytes).toUTF8String(text);
+}
+
+std::string_view without_line_end(std::string_view text) {
+  return text.substr(0, text.size() - (text.ends_with("\r\n") ? 2 : text.ends_with('\n') ? 1 : 0));
+}
+
+std::string to_hex(std::string_view bytes) {
+  std::string hex;
+  for (const uint8_t byte : bytes)
+    hex += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+  return hex;
+}
+
+std::string_view take_until(std::string_view& text, char mark) {
+  const size_t at = std::min(text.find(mark), text.size());
+  return std::exchange(text, text.substr(std::min(at + 1, text.size()))).substr(0, at);
 }
 
 void append_code_point(ByteBuffer& out, char32_t code) {

@@ -85,6 +85,13 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
 std::string cite(std::string_view value);
 // Replaces control characters, so that a record's text cannot drive a terminal.
 std::string printable(std::string_view text);
+// With U+FFFD for each byte that is not UTF-8.
+std::string valid_utf8(std::string_view bytes);
+// Drops one LF or CRLF.
+std::string_view without_line_end(std::string_view text);
+std::string to_hex(std::string_view bytes);
+// Takes what stands before the mark, or all.
+std::string_view take_until(std::string_view& text, char mark);
 
 // Reads one code point of valid UTF-8 (or a lone surrogate in three bytes) and moves past it.
 inline char32_t next_code_point(std::string_view text, size_t& at) {

@@ -31,26 +31,42 @@ Workers::~Workers() {
 void Workers::run(std::function<void()> job) {
   std::unique_lock lock(mutex_);
   jobs_.push_back(std::move(job));
-  if (jobs_.size() > idle_ && threads_.size() < most_threads_ && !closing_) {
+  grow();
+  lock.unlock();
+  wake_.notify_one();
+}
+
+void Workers::grow() {
+  while (jobs_.size() > threads_.size() - busy_ && threads_.size() < most_threads_ && !closing_) {
     widen_stacks();
     threads_.emplace_back([this] { work(); });
   }
-  lock.unlock();
-  wake_.notify_one();
+}
+
+void Workers::set_limit(size_t most_threads) {
+  const std::lock_guard lock(mutex_);
+  most_threads_ = most_threads;
+  grow();
+  wake_.notify_all();
+}
+
+size_t Workers::limit() const {
+  const std::lock_guard lock(mutex_);
+  return most_threads_;
 }
 
 void Workers::work() {
   std::unique_lock lock(mutex_);
   while (true) {
-    ++idle_;
-    wake_.wait(lock, [&] { return closing_ || !jobs_.empty(); });
-    --idle_;
+    wake_.wait(lock, [&] { return closing_ || (!jobs_.empty() && busy_ < most_threads_); });
     if (jobs_.empty()) return;
     std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
+    ++busy_;
     lock.unlock();
     std::exchange(job, nullptr)();
     lock.lock();
+    --busy_;
   }
 }
 

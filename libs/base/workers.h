@@ -17,16 +17,21 @@ class Workers {
   ~Workers();
 
   void run(std::function<void()> job);
+  // How many jobs may run at once.
+  void set_limit(size_t most_threads);
+  size_t limit() const;
 
  private:
   void work();
 
-  const size_t most_threads_;
-  std::mutex mutex_;
+  void grow();
+
+  size_t most_threads_;
+  mutable std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> jobs_;
   std::vector<std::thread> threads_;
-  size_t idle_ = 0;
+  size_t busy_ = 0;
   bool closing_ = false;
 };
 

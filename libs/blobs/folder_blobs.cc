@@ -10,12 +10,10 @@ class FolderBlobs final : public Blobs {
   explicit FolderBlobs(std::string folder) : folder_(std::move(folder)) {}
 
   Result<void> put(const std::string& name, File& content) override {
-    const std::string path = path_of(name);
-    TRY(make_folders(folder_of(path)));
-    File file = TRY(File::open(path + ".part", O_WRONLY | O_CREAT | O_TRUNC, 0600));
-    TRY(file.copy_from(content));
-    TRY(file.sync());
-    return rename_durably(path + ".part", path);
+    return create(name, [&](File& file) { return file.copy_from(content); });
+  }
+  Result<void> put(const std::string& name, std::string_view content) override {
+    return create(name, [&](File& file) { return file.write(content); });
   }
 
   Result<File> open(const std::string& name) override { return File::open(path_of(name)); }
@@ -28,6 +26,15 @@ class FolderBlobs final : public Blobs {
   }
 
  private:
+  Result<void> create(const std::string& name, const auto& fill) const {
+    const std::string path = path_of(name);
+    TRY(make_folders(folder_of(path)));
+    File file = TRY(File::open(path + ".part", O_WRONLY | O_CREAT | O_TRUNC, 0600));
+    TRY(fill(file));
+    TRY(file.sync());
+    return rename_durably(path + ".part", path);
+  }
+
   std::string path_of(const std::string& name) const { return folder_ + "/" + name; }
 
   std::string folder_;

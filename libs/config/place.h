@@ -26,10 +26,12 @@ class Place {
   void set_line(int line) const { lines_->by_path[path_] = line; }
   // "c.yaml:6", with the line of the nearest enclosing setting that the file has.
   std::string describe() const;
+  const Lines* lines() const { return lines_.get(); }
   const std::string& path() const { return path_; }
 
   Error blame(const Error& error) const {
-    return error.within("{}", describe()).as(Error::Kind::kInvalid);
+    return error.within("{}", describe())
+        .as(error.kind() == Error::Kind::kTransient ? error.kind() : Error::Kind::kInvalid);
   }
   template <class... Args>
   Error error(fmt::format_string<Args...> text, const Args&... args) const {

@@ -9,6 +9,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "config/secrets.h"
+#include "config/settings.h"
 
 namespace penstock::config {
 namespace {
@@ -46,9 +47,12 @@ class Reader {
       node.IsNull() ? value->set_null_value({}) : value->set_string_value(TRY(scalar(node, place)));
       return {};
     }
-    if (auto* secret = dynamic_cast<v1::Secret*>(&message); secret != nullptr && node.IsScalar()) {
-      *secret = keep_secret(fmt::format("{} of {}", place.path(), owner_), node.Scalar());
-      return {};
+    if (auto* secret = dynamic_cast<v1::Secret*>(&message)) {
+      if (node.IsMap() && (node["plain"].IsDefined() || node["given_at"].IsDefined()))
+        return place.error("a secret is a text, or has one of `env`, `file` and `secret`");
+      if (node.IsScalar())
+        *secret = keep_secret(fmt::format("{} of {}", place.path(), owner_), node.Scalar());
+      if (node.IsScalar()) return {};
     }
     // `missing: {}` must not pass for it.
     if (dynamic_cast<v1::Missing*>(&message) != nullptr) {
@@ -59,7 +63,10 @@ class Reader {
     return for_each_key(
         node, place,
         [&](const std::string& key, const YAML::Node& value, const Place& inner) -> Result<void> {
-          if (key == "kind" && place.path().empty()) return {};
+          if (place.path().empty() &&
+              (key == "kind" ||
+               (key == "server_folder" && message.GetDescriptor() == v1::Connection::descriptor())))
+            return {};
           const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName(key);
           if (field == nullptr) return unknown_key(key, value, message, inner);
           const auto* choice = field->real_containing_oneof();
@@ -203,14 +210,9 @@ Result<void> add_system(Reader& reader, const YAML::Node& document, const Place&
                         ConnectionFile& file) {
   v1::System system;
   TRY(reader.read_message(document, system, place));
-  if (system.name().empty()) return place.error("a system needs a `name`");
+  TRY(check_system(system, place));
   if (std::ranges::count(file.systems, system.name(), &v1::System::name) > 0)
     return place.error("two systems are named {}", cite(system.name()));
-  if (!system.postgres().has_url() && !system.mysql().has_url() && !system.odbc().has_url() &&
-      system.sqlite().path().empty()) {
-    return place.error(
-        "a system needs `postgres`, `mysql` or `odbc` with a `url`, or `sqlite` with a `path`");
-  }
   file.systems.push_back(std::move(system));
   return {};
 }
@@ -238,10 +240,10 @@ Result<ConnectionFile> read_documents(std::string_view yaml, const std::string& 
       return place.error("a file may hold only one connection")
           .hint("a system's document needs `kind: System`");
     file.place = place;
+    file.server_folder = setting("server_folder");
     TRY(reader.read_message(document, file.connection, place));
   }
-  // A database needs a table's name even for a plain copy.
-  if (!file.connection.target().system().empty() && file.connection.sections().empty()) file.connection.add_sections()->set_name(file.connection.name());
+  fill_defaults(file.connection);
   if (needs_connection && !has_connection)
     return Error::invalid("{} holds no connection", file_name);
   return file;
@@ -273,12 +275,5 @@ Result<ConnectionFile> parse_connection(const std::string& yaml, const std::stri
 }
 Result<ConnectionFile> load_connection(const std::string& path) { return load(path, true); }
 Result<ConnectionFile> load_systems(const std::string& path) { return load(path, false); }
-
-std::string yaml_scalar(std::string_view text) {
-  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || is_one_of(c, " _-./"); };
-  const bool plain = !text.empty() && is_letter(text[0]) && text.back() != ' ' &&
-                     std::ranges::all_of(text, is_plain) && !equals_ignoring_case(text, "null");
-  return plain ? std::string(text) : json_string(text);
-}
 
 }  // namespace penstock::config

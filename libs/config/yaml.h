@@ -10,7 +10,8 @@ struct ConnectionFile {
   v1::Connection connection;
   std::vector<v1::System> systems;
   Place place;
-  std::string folder;  // Absolute; relative paths start here.
+  std::string folder;         // Absolute; relative paths start here.
+  std::string server_folder;  // Where within a server's file root they start instead.
 };
 
 // Reads YAML into the protos. A scalar is read as its field's type, so NO and 007 stay as typed.
@@ -20,8 +21,5 @@ Result<ConnectionFile> load_connection(const std::string& path);
 Result<ConnectionFile> load_systems(const std::string& path);
 
 constexpr size_t kMaxFileBytes = 16 << 20;
-
-// A text as a YAML scalar that is safe within { } too.
-std::string yaml_scalar(std::string_view text);
 
 }  // namespace penstock::config

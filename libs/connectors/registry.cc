@@ -45,8 +45,7 @@ Result<void> check_system_name(const config::ConnectionFile& file, const std::st
   if (std::ranges::count(names, name) > 0) return {};
   const std::string suggestion = did_you_mean(name, names);
   return place.error("there is no system {}", cite(name))
-      .hint(suggestion.empty() ? "define it in this file, in a document with `kind: System`"
-                               : suggestion);
+      .hint(suggestion.empty() ? "define it in a document with `kind: System`" : suggestion);
 }
 
 Result<void> check_ends(const config::ConnectionFile& file) {

@@ -20,7 +20,8 @@ class Watchlist {
   void restore(uint64_t key, std::string stamp) { stamps_[key] = std::move(stamp); }
 
   void watch(uint64_t key) {
-    if (stamps_.try_emplace(key).second) changed_.push_back(key);
+    stamps_.try_emplace(key);
+    changed_.push_back(key);
   }
   bool watches(uint64_t key) const { return stamps_.contains(key); }
   bool empty() const { return stamps_.empty(); }

@@ -30,7 +30,7 @@ class MappingCompiler {
         return here.error("two sections are named {}", cite(section.name()));
       mapping_.sections.push_back(TRY(read_section(section, here)));
     }
-    if (mapping_.sections.empty()) mapping_.sections.push_back({.name = "rows"});
+    if (mapping_.sections.empty()) mapping_.sections.push_back({.name = kOnlySection});
     return std::move(mapping_);
   }
 

@@ -12,6 +12,9 @@ class Connection;
 
 namespace penstock::mapping {
 
+// The name of the one section of a connection that lists none.
+constexpr const char* kOnlySection = "rows";
+
 enum class OnError { kReject, kContinue, kAbort };
 
 // A connection's sections, compiled. It is immutable, so threads may share it.

@@ -24,6 +24,19 @@ void attach_record(v1::Failure& failure, formats::Decoder& decoder, const format
   }
 }
 
+v1::Failure failure_of(const mapping::Mapped::Failure& found, const v1::Plan& plan,
+                       int64_t rows_before, formats::Decoder& decoder,
+                       const formats::Slice& slice) {
+  v1::Failure failure;
+  failure.set_section(plan.outputs(static_cast<int>(found.section)).section());
+  failure.set_row(rows_before + found.position + 1);
+  failure.set_field(found.field);
+  failure.set_reason(found.reason);
+  failure.set_written(found.written);
+  attach_record(failure, decoder, slice, found.position);
+  return failure;
+}
+
 void add_source(google::protobuf::RepeatedPtrField<v1::SourceCount>& total,
                 const v1::SourceCount& more) {
   const auto found = std::ranges::find_if(total, [&](const v1::SourceCount& each) {
@@ -81,13 +94,6 @@ void add_counters(v1::Counters& total, const v1::Counters& more) {
 
 std::string describe(v1::Run::State state) {
   return replace_all(ascii_lower(v1::Run::State_Name(state)), "_", " ");
-}
-
-std::string describe(const v1::Failure& failure) {
-  return fmt::format("row {}{}: {}{}: {}", failure.row(),
-                     failure.line() > 0 ? fmt::format(" (line {})", failure.line()) : "",
-                     failure.section(), failure.field().empty() ? "" : "." + failure.field(),
-                     failure.reason());
 }
 
 std::string summarize(const v1::Run& run) {

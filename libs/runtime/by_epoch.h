@@ -26,8 +26,14 @@ class ByEpoch {
     states_.erase(epoch);
   }
   void for_each(const auto& visit) const {
+    std::unique_lock lock(mutex_);
+    const auto states = states_;
+    lock.unlock();
+    for (const auto& [epoch, state] : states) visit(epoch, *state);
+  }
+  size_t size() const {
     const std::lock_guard lock(mutex_);
-    for (const auto& [epoch, state] : states_) visit(*state);
+    return states_.size();
   }
 
  private:

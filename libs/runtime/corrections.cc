@@ -96,18 +96,19 @@ std::string cell_json(Cell cell) {
   return "[" + json + (json.empty() ? "]" : "}]");
 }
 
-Result<int64_t> export_failures(const Runs& runs, const std::string& run, File& out) {
+Result<void> export_failures(const Runs& runs, const std::string& run,
+                             const std::function<Result<void>(const std::string&)>& write) {
   const Layout layout(TRY(runs.plan(run)));
   std::vector<std::string> texts = layout.names;
   texts.insert(texts.end(), {kRun, kRow, kReason});
+  const char* mark = "\uFEFF";
   // In quotes, a semicolon or a tab cannot start a cell in a spreadsheet that splits on those.
   const auto write_row = [&] {
     std::ranges::transform(texts, texts.begin(), marked);
-    return out.write(
-        formats::make_csv_encoder(texts, {.quote_all = true, .crlf = true})->frame().head);
+    return write(std::exchange(mark, "") +
+                 formats::make_csv_encoder(texts, {.quote_all = true, .crlf = true})->frame().head);
   };
-  TRY(out.write("\uFEFF"));
-  int64_t count = 0;
+
   std::pair<std::string, int64_t> latest;
   TRY(runs.failures().each(run, [&](const v1::Failure& failure) -> Result<bool> {
     const std::pair record(failure.run(), failure.row());
@@ -118,15 +119,13 @@ Result<int64_t> export_failures(const Runs& runs, const std::string& run, File& 
         texts[layout.places[failure.input()][i++]] = shown(cell);
       texts.insert(texts.end(), {failure.run(), std::to_string(failure.row()),
                                  failure.text().empty() ? "" : "the row was: " + failure.text()});
-      ++count;
     }
     texts.back() +=
         fmt::format("{}{}{}: {}", texts.back().empty() ? "" : "\n", failure.section(),
                     failure.field().empty() ? "" : "." + failure.field(), failure.reason());
     return true;
   }));
-  TRY(write_row());
-  return count;
+  return write_row();
 }
 
 std::optional<std::string> exported_from(const std::string& path) {
@@ -139,13 +138,17 @@ std::optional<std::string> exported_from(const std::string& path) {
   return run;
 }
 
-Result<void> import_corrections(const Runs& runs, const std::string& run, const std::string& path) {
+Result<void> import_corrections(const Runs& runs, const std::string& run, const std::string& path,
+                                blobs::Blobs* blobs) {
   const Layout layout(TRY(runs.plan(run)));
   std::vector<std::string> wanted;
   std::ranges::transform(layout.names, std::back_inserter(wanted), marked);
   wanted.insert(wanted.end(), {kRun, kRow});
+  v1::Plan context;
+  context.set_payload(path);
   return connectors::file::read_columns(
-      {}, settings_for(path), wanted, INT64_MAX, [&](std::span<const Cell> row) -> Result<void> {
+      context, settings_for(blobs != nullptr ? "the corrections" : path), wanted, INT64_MAX,
+      [&](std::span<const Cell> row) -> Result<void> {
         const std::string part(row[row.size() - 2].text());
         const auto number = parse_integer<int64_t>(row.back().text());
         const auto change = [&](v1::Failure& failure) {
@@ -157,7 +160,8 @@ Result<void> import_corrections(const Runs& runs, const std::string& run, const 
         return Error::fatal("run {} has no open failure in row {}", cite(part),
                             cite(row.back().text()))
             .hint("a rerun closes its failures; export those of the new run");
-      });
+      },
+      blobs);
 }
 
 }  // namespace penstock::runtime

@@ -22,9 +22,7 @@ class Cursors {
     return {};
   }
   // With no connection, those of all.
-  Result<void> each(const std::string& connection, const Visit<v1::Cursor>& visit) const {
-    return each_message(store_, {prefix(connection)}, visit);
-  }
+  static store::Scan of(const std::string& connection) { return {prefix(connection)}; }
   Result<int64_t> reset(const std::string& connection) const {
     return remove_items(store_, {prefix(connection)});
   }

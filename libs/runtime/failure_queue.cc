@@ -64,9 +64,9 @@ Result<int64_t> FailureQueue::close(const std::string& run,
   });
 }
 
-Result<void> FailureQueue::drop_after(const std::string& run, int64_t row) const {
-  TRY(remove_items(store_, {"failure/" + run + "/", row_prefix(run, row + 1)}));
-  return {};
+store::Scan FailureQueue::of(const std::string& run) { return {prefix(run)}; }
+store::Scan FailureQueue::after(const std::string& run, int64_t row) {
+  return {"failure/" + run + "/", row_prefix(run, row + 1)};
 }
 
 Result<delivery::Watchlist> FailureQueue::watchlist(const v1::Plan& plan) const {
@@ -82,8 +82,17 @@ Result<delivery::Watchlist> FailureQueue::watchlist(const v1::Plan& plan) const 
 }
 
 Result<void> FailureQueue::forget_watches_if_empty() const {
-  if (!TRY(has_any(""))) TRY(remove_items(store_, {"watch/"}));
-  return {};
+  // Read first: a failure that comes after the test stores its watch anew, which changes the
+  // version.
+  return each_page(store_, {"watch/"}, [&](std::vector<store::Item>& items) -> Result<bool> {
+    if (TRY(has_any(""))) return false;
+    std::vector<store::Change> removals;
+    for (const store::Item& item : items)
+      removals.push_back({item.key, std::nullopt, item.version});
+    const Result<void> removed = store_.commit(removals);
+    if (!removed && removed.error().kind() != Error::Kind::kConflict) return removed.error();
+    return static_cast<bool>(removed);
+  });
 }
 
 }  // namespace penstock::runtime

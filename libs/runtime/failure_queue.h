@@ -16,7 +16,11 @@ class FailureQueue {
   static std::string key_of(const std::string& run, int64_t row, int number);
   static std::string watch_key(const v1::Plan& plan, uint64_t key);
 
-  // With no run, those of all runs.
+  // Failures; with no run, those of all runs.
+  static store::Scan of(const std::string& run);
+  // Those past that row, without the run's parts.
+  static store::Scan after(const std::string& run, int64_t row);
+
   Result<void> each(const std::string& run, const Visit<v1::Failure>& visit) const;
   // The next few after the key, which is moved on; none at the end.
   Result<std::vector<v1::Failure>> page(const std::string& run, std::string& after) const;
@@ -27,7 +31,6 @@ class FailureQueue {
 
   Result<int64_t> close(const std::string& run,
                         const std::function<bool(const v1::Failure&)>& wanted) const;
-  Result<void> drop_after(const std::string& run, int64_t row) const;
 
   Result<delivery::Watchlist> watchlist(const v1::Plan& plan) const;
   Result<void> forget_watches_if_empty() const;

@@ -36,6 +36,7 @@ Result<void> each_message(store::Store& store, const store::Scan& scan,
 
 // Removes those that `wanted` accepts, or all, a page at a time. Says how many.
 Result<int64_t> remove_items(store::Store& store, const store::Scan& scan,
-                             const Visit<const store::Item>& wanted = nullptr);
+                             const Visit<const store::Item>& wanted = nullptr,
+                             const std::optional<store::Change>& condition = {});
 
 }  // namespace penstock::runtime

@@ -25,12 +25,15 @@ Result<mapping::Binding> bind_input(const v1::Plan& plan, const mapping::Mapping
       plan.inputs(input).name());
 }
 
-Result<std::shared_ptr<const Job>> Job::compile(v1::Plan plan, mapping::Mapping mapping) {
+Result<std::shared_ptr<const Job>> Job::compile(v1::Plan plan, mapping::Mapping mapping,
+                                                bool for_target) {
   auto job = std::make_shared<Job>(Job{std::move(plan), std::move(mapping)});
   const v1::Connection& connection = job->plan.connection();
   for (int section = 0; section < job->plan.outputs_size(); ++section) {
-    auto& steps =
-        job->encodings.emplace_back(TRY(job->target().encoding(job->plan, section))).steps;
+    auto& steps = job->encodings
+                      .emplace_back(for_target ? TRY(job->target().encoding(job->plan, section))
+                                               : connectors::Encoding())
+                      .steps;
     steps.resize(job->plan.outputs(section).columns_size());
     for (int column = 0; section < connection.sections_size() &&
                          column < connection.sections(section).fields_size();
@@ -55,23 +58,31 @@ Result<mapping::Binding> Job::bind(int input) const {
   return binding;
 }
 
-Result<std::shared_ptr<const Job>> Jobs::get(const std::string& run) {
+std::shared_ptr<Jobs::Entry> Jobs::entry_for(const Epoch& epoch) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = jobs_.find(run); found != jobs_.end()) return found->second;
-  v1::Plan plan = TRY(Runs(store_).plan(run));
+  std::erase_if(entries_, [](const auto& each) {
+    return each.second.use_count() == 1 && each.second->job.expired();
+  });
+  auto& entry = entries_[epoch];
+  return entry ? entry : entry = std::make_shared<Entry>();
+}
+
+Result<std::shared_ptr<const Job>> Jobs::get(const Epoch& epoch) {
+  const auto entry = entry_for(epoch);
+  const std::lock_guard lock(entry->compiling);
+  if (auto job = entry->job.lock()) return job;
+  TRY(Runs(store_).get(epoch));
+  v1::Plan plan = TRY(Runs(store_).plan(epoch.run));
   mapping::Mapping mapping = TRY(mapping::Mapping::compile(plan.connection(), {}, plan.folder()));
-  const auto job = TRY(Job::compile(std::move(plan), std::move(mapping)));
-  return jobs_[run] = job;
+  auto job = TRY(Job::compile(std::move(plan), std::move(mapping)));
+  entry->job = job;
+  return job;
 }
 
-void Jobs::put(const std::shared_ptr<const Job>& job) {
-  const std::lock_guard lock(mutex_);
-  jobs_[job->plan.run()] = job;
-}
-
-void Jobs::forget(const std::string& run) {
-  const std::lock_guard lock(mutex_);
-  jobs_.erase(run);
+void Jobs::put(const Epoch& epoch, const std::shared_ptr<const Job>& job) {
+  const auto entry = entry_for(epoch);
+  const std::lock_guard lock(entry->compiling);
+  entry->job = job;
 }
 
 }  // namespace penstock::runtime

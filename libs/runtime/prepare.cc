@@ -17,6 +17,11 @@ Result<mapping::Mapping> check_connection(const config::ConnectionFile& file) {
         .error("{} is not a time zone such as Europe/Paris, UTC or +01:00",
                cite(connection.zone()));
   }
+  if (connection.concurrency() > kMostConcurrency)
+    return (file.place / "concurrency").error("concurrency is at most {}", kMostConcurrency);
+  if (connection.concurrency() > 1 && connection.source().has_incremental())
+    return (file.place / "concurrency")
+        .error("incremental runs share a cursor, so they must take turns");
   mapping::Mapping mapping = TRY(mapping::Mapping::compile(connection, file.place, file.folder));
   TRY(connectors::check_ends(file));
   for (const auto& [end, path] : {std::pair{"source", connection.source().file().path()},
@@ -88,18 +93,24 @@ Result<void> Preparer::match_source(v1::Plan& plan) {
   return {};
 }
 
-Result<std::optional<v1::Plan>> Preparer::check(v1::Plan plan) {
+Result<void> Preparer::examine_source(v1::Plan& plan) {
+  pin_settings(plan);
+  TRY(locate_source(plan));
+  return match_source(plan);
+}
+
+Result<void> Preparer::check(v1::Plan plan) {
   pin_settings(plan);
   const Result<void> target = connectors::target_of(file_.connection).locate(plan, preparation_);
   if (!target)
     notes.push_back("the target's field names were not checked: " + target.error().message());
   if (const Result<void> source = locate_source(plan); !source) {
     notes.push_back("field names were not checked: " + source.error().message());
-    return std::nullopt;
+    return {};
   }
-  if (target) return TRY(complete(std::move(plan)))->plan;
-  TRY(match_source(plan));
-  return plan;
+  if (!target) return match_source(plan);
+  TRY(complete(std::move(plan)));
+  return {};
 }
 
 Result<std::shared_ptr<const Job>> Preparer::complete(v1::Plan plan) {

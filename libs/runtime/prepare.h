@@ -4,10 +4,17 @@
 
 namespace penstock::runtime {
 
+constexpr int kMostConcurrency = 256;
+
 // Finds what is wrong with a connection without touching its source or target.
 Result<mapping::Mapping> check_connection(const config::ConnectionFile& file);
 
-// Where a connection's one current run keeps its blobs.
+// The settings that the plan has pinned.
+inline config::ConnectionFile pinned_in(const v1::Plan& plan) {
+  return {plan.connection(), {plan.systems().begin(), plan.systems().end()}, {}, plan.folder()};
+}
+
+// Where a connection's run keeps a copy of a stream.
 std::string blob_prefix(const std::string& connection);
 
 // Pins what a run depends on before data moves. With no blobs and no store, as for a check, nothing
@@ -23,8 +30,10 @@ class Preparer {
   Result<std::shared_ptr<const Job>> complete(v1::Plan plan);
 
   // Both steps, as far as the source and the target can be reached now; `notes` says what could
-  // not. Nothing if the source cannot.
-  Result<std::optional<v1::Plan>> check(v1::Plan plan);
+  // not.
+  Result<void> check(v1::Plan plan);
+  // Both steps, for the source alone.
+  Result<void> examine_source(v1::Plan& plan);
 
   std::vector<std::string> notes;  // For the run's log.
 

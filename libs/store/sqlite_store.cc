@@ -10,7 +10,14 @@
 namespace penstock::store {
 namespace {
 
-constexpr int kFormatVersion = 1;
+class FileLock final : public Lock {
+ public:
+  explicit FileLock(File file) : file_(std::move(file)) {}
+  bool is_held() const override { return true; }
+
+ private:
+  File file_;
+};
 
 // A lock is one byte of one file, so the system releases it the moment that its process dies.
 struct flock lock_range(const std::string& name) {
@@ -40,10 +47,11 @@ class SqliteStore final : public Store {
     return blame(read_range(scan));
   }
 
-  Result<Lock> lock(const std::string& name) override {
-    auto file = std::make_shared<File>(TRY(open_locks()));
+  Result<std::shared_ptr<Lock>> lock(const std::string& name) override {
+    File file = TRY(open_locks());
     struct flock range = lock_range(name);
-    if (fcntl(file->descriptor(), F_OFD_SETLK, &range) == 0) return file;
+    if (fcntl(file.descriptor(), F_OFD_SETLK, &range) == 0)
+      return std::make_shared<FileLock>(std::move(file));
     return errno == EAGAIN || errno == EACCES ? Error::conflict("{} is locked", name)
                                               : Error::system("lock a file in", folder_);
   }
@@ -116,10 +124,13 @@ class SqliteStore final : public Store {
     static const std::string kDelete = "DELETE FROM items WHERE key = ?";
     TRY(database_.execute("BEGIN IMMEDIATE"));
     TRY(TRY(database_.query("DELETE FROM items WHERE expires <= ?")).bind(now_millis()).step());
-    const auto version = static_cast<int64_t>(random_number() >> 1 | 1);
+    const int64_t version = new_version();
     for (const Change& change : changes) {
       if (change.expected_version && TRY(read(change.key)).version != *change.expected_version)
         return Error::conflict("{} has changed", change.key);
+    }
+    for (const Change& change : changes) {
+      if (change.only_checks) continue;
       sqlite::Query query = TRY(database_.query(change.value ? kPut : kDelete));
       query.bind_blob(change.key);
       if (change.value) query.bind_blob(*change.value).bind(version).bind(change.expires_millis);

@@ -4,6 +4,8 @@
 #include <deque>
 #include <mutex>
 
+#include "runtime/context.h"
+
 namespace penstock::extractor {
 
 // The chunks that have been sent and not yet applied. It bounds a run's memory, and keeps a huge
@@ -29,9 +31,20 @@ class Window {
   // `chunks` counts from the epoch's start.
   void confirm(int64_t chunks) {
     const std::lock_guard lock(mutex_);
+    heard_ = runtime::Clock::now();
     for (; confirmed_ < chunks && !sizes_.empty(); ++confirmed_, sizes_.pop_front())
       bytes_ -= sizes_.front();
     changed_.notify_one();
+  }
+
+  // The number of the chunk that is being read, or that waits for room.
+  int64_t next_sequence() {
+    const std::lock_guard lock(mutex_);
+    return confirmed_ + std::ssize(sizes_);
+  }
+  runtime::Clock::duration silence() {
+    const std::lock_guard lock(mutex_);
+    return runtime::Clock::now() - heard_;
   }
 
   void close() {
@@ -49,6 +62,7 @@ class Window {
   std::deque<size_t> sizes_;
   size_t bytes_ = 0;
   int64_t confirmed_ = 0;
+  runtime::Clock::time_point heard_ = runtime::Clock::now();
   bool closed_ = false;
 };
 

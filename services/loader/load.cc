@@ -2,11 +2,13 @@
 
 #include "loader/failures.h"
 #include "runtime/replay.h"
+#include "telemetry/metrics.h"
 
 namespace penstock::loader {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using runtime::Clock;
+using Halt = Inbox::Halt;
 
 constexpr size_t kMostHeldFailureBytes = 4 << 20;
 
@@ -21,62 +23,82 @@ class Load {
         runs_(context.store),
         record_(std::move(record)),
         changes_(record_),
-        stages_(job.target().stages()) {}
+        stages_(job.target().stages()),
+        progress_(record_.checkpoint()) {}
 
-  Result<void> run(Inbox& inbox, bool last_try) {
-    const Result<bool> complete = apply_all(inbox);
-    if (complete) return *complete ? finish() : interrupt();
-    const Error& error = complete.error();
-    if (error.kind() == Error::Kind::kConflict) return error;
-    if (error.kind() != Error::Kind::kTransient || last_try) return fail(error);
-    fall_back();
-    changes_.log(v1::LogEntry::WARNING, "trying again after: " + error.message());
-    TRY(commit_record());
-    return error;
+  Result<v1::Fault> run(Inbox& inbox, const v1::Assignment& assignment) {
+    if (assignment.has_halt()) {
+      TRY(halt(assignment.halt()));
+      return v1::Fault();
+    }
+    const Result<std::optional<Halt>> halted = apply_all(inbox);
+    if (halted && *halted && *halted != Halt::kStopped) return hand_back(**halted);
+    TRY(!halted   ? retry_or_fail(halted.error(), assignment.last_try())
+        : *halted ? interrupt()
+                  : finish());
+    return v1::Fault();
   }
 
  private:
-  // False if it was stopped.
-  Result<bool> apply_all(Inbox& inbox) {
+  // Nothing if the run is complete.
+  Result<std::optional<Halt>> apply_all(Inbox& inbox) {
     TRY(take_over());
+    v1::Envelope task = epoch_.envelope(context_.bus.address());
+    *task.mutable_task()->mutable_from() = progress_.position();
+    if (!progress_.complete()) context_.bus.publish(std::move(task));
     for (auto due = Clock::now() + context_.tuning.checkpoint_interval; !progress_.complete();) {
-      auto batch = inbox.next();
-      if (!batch) return false;
-      TRY(apply(*batch));
-      if (batch->chunk().last()) break;
-      report(batch->chunk());
+      auto next = inbox.next(may_checkpoint_);
+      if (const Halt* halt = std::get_if<Halt>(&next)) return *halt;
+      auto& batch = std::get<v1::Batch>(next);
+      if (batch.chunk().fault().blameless()) return Halt::kAsked;
+      TRY(apply(batch));
+      if (batch.chunk().last()) break;
+      context_.signal(epoch_, [&](v1::Event& event) {
+        *event.mutable_applied() = inbox.note_applied(batch.chunk());
+      });
       if (changes_.bytes() > kMostHeldFailureBytes) TRY(runs_.save_failures(changes_));
       if (Clock::now() < due || !may_checkpoint_) continue;
       TRY(save_checkpoint());
       due = Clock::now() + context_.tuning.checkpoint_interval;
     }
     if (!progress_.complete()) TRY(complete());
-    return true;
+    return std::nullopt;
   }
 
-  Result<void> take_over() {
-    progress_ = record_.checkpoint();
+  Result<void> open_target() {
     if (!stages_) watchlist_ = TRY(runs_.failures().watchlist(plan_));
     target_ = TRY(job_.target().open(plan_, epoch_.number, record_.owner(), watchlist_));
     progress_ = TRY(target_->open(record_.checkpoint()));
     while (progress_.counters_size() < plan_.outputs_size()) progress_.add_counters();
-    if (epoch_.number > 1) {
+    return {};
+  }
+
+  Result<void> take_over() {
+    constexpr int kMostLoggedEpochs = 1000;
+    TRY(open_target());
+    if (epoch_.number == 1) return {};
+    if (epoch_.number <= kMostLoggedEpochs)
       changes_.log(v1::LogEntry::INFO,
                    fmt::format("resumed after {} records", progress_.position().rows()));
-      TRY(save_checkpoint());
-      if (progress_.aborted()) return Error::fatal("the run had been aborted");
-      TRY(runs_.failures().drop_after(epoch_.run, progress_.position().rows()));
-      job_.target().discard(plan_, epoch_.number - 1);
-    }
-    v1::Envelope task = epoch_.envelope();
-    *task.mutable_task()->mutable_from() = progress_.position();
-    if (!progress_.complete()) context_.bus.publish(std::move(task));
+    TRY(save_checkpoint());
+    if (progress_.aborted()) return Error::fatal("the run had been aborted");
+    TRY(runs_.drop_failures_after(record_, progress_.position().rows()));
+    job_.target().discard(plan_, epoch_.number - 1);
     return {};
+  }
+
+  static Result<void> count_call(Result<void> outcome) {
+    telemetry::record(telemetry::Metric::kTargetCalls, 1, {outcome ? "ok" : "error"});
+    return outcome;
   }
 
   Result<void> apply(v1::Batch& batch) {
     const v1::Chunk& chunk = batch.chunk();
-    TRY(target_->write(batch));
+    const auto began = Clock::now();
+    TRY(count_call(target_->write(batch)));
+    size_t bytes = 0;
+    for (const v1::SectionRows& rows : batch.sections()) bytes += rows.data().size();
+    telemetry::record_chunk("loader", bytes, began);
     TRY(complete_failures(plan_, batch));
     account_for(batch);
     may_checkpoint_ = !chunk.unrepeatable() && target_->allows_checkpoints();
@@ -84,7 +106,7 @@ class Load {
       progress_.set_aborted(true);
       if (!stages_) TRY(save_checkpoint());
       return Error::fatal("{}: {}", plan_.inputs(chunk.start().input()).name(),
-                          runtime::describe(batch.failures(0)));
+                          runtime::describe_failure(batch.failures(0)));
     }
     if (chunk.has_fault()) return runtime::error_of(chunk.fault());
     *progress_.mutable_position() = chunk.end();
@@ -124,15 +146,6 @@ class Load {
     progress_.set_events(progress_.events() + batch.events());
   }
 
-  void report(const v1::Chunk& chunk) const {
-    v1::Envelope envelope = epoch_.envelope();
-    v1::Progress& progress = *envelope.mutable_event()->mutable_progress();
-    progress.set_chunks(chunk.sequence() + 1);
-    progress.set_rows(chunk.end().rows());
-    progress.set_share_read(chunk.share_read());
-    context_.bus.publish(std::move(envelope));
-  }
-
   int systems_passed_over() const {
     return static_cast<int>(std::ranges::count_if(
         progress_.sources(),
@@ -147,6 +160,8 @@ class Load {
     account_for(closing);
     progress_.set_complete(true);
     TRY(commit_target());
+    // Any epoch after this test removes the staged files, so they cannot replace newer ones.
+    if (stages_) TRY(runs_.check_unchanged(record_));
     return target_->publish();
   }
 
@@ -154,7 +169,7 @@ class Load {
   Result<void> commit_target() {
     if (!stages_) TRY(runs_.save_failures(changes_));
     may_have_written_ = true;
-    return target_->commit(progress_);
+    return count_call(target_->commit(progress_));
   }
 
   Result<void> save_checkpoint() {
@@ -169,9 +184,7 @@ class Load {
         std::max(record_.logged_rows(), record_.checkpoint().position().rows()));
     TRY(runs_.commit(changes_));
     if (std::exchange(announced_events_, progress_.events()) == progress_.events()) return {};
-    v1::Envelope envelope = epoch_.envelope();
-    envelope.mutable_event()->set_outbox(true);
-    context_.bus.publish(std::move(envelope));
+    context_.signal(epoch_, [](v1::Event& event) { event.set_outbox(true); });
     return {};
   }
 
@@ -202,13 +215,49 @@ class Load {
     const bool has_saved = record_.checkpoint().position().rows() > 0;
     if (!has_saved || !may_checkpoint_) fall_back();
     if (!has_saved) {
-      TRY(runs_.failures().drop_after(epoch_.run, 0));
+      TRY(runs_.drop_failures_after(record_, 0));
       return end(v1::Run::CANCELLED);
     }
     record_.mutable_run()->set_state(v1::Run::INTERRUPTED);
     changes_.log(v1::LogEntry::WARNING,
                  "interrupted; the next run of this connection resumes here");
     return may_checkpoint_ ? save_checkpoint() : commit_record();
+  }
+
+  Result<v1::Fault> hand_back(Halt why) {
+    if (may_checkpoint_ && progress_.position().rows() > record_.checkpoint().position().rows())
+      TRY(save_checkpoint());
+    return runtime::handover(why == Halt::kStalled ? "no service has the next chunk"
+                                                   : "it was handed back");
+  }
+
+  // Only a database can say how far an earlier epoch got, and keep it from getting further.
+  Result<void> halt(v1::Run::State state) {
+    const Result<void> opened = stages_ ? Result<void>() : open_target();
+    if (!opened && opened.error().kind() == Error::Kind::kConflict) return opened;
+    if (!opened)
+      changes_.log(v1::LogEntry::WARNING,
+                   "the counters may lag behind the target: " + opened.error().message());
+    if (progress_.complete()) return finish();
+    if (state == v1::Run::CANCELLED && stages_) progress_.clear_failures();
+    if (opened)
+      TRY(runs_.drop_failures_after(
+          record_, state == v1::Run::CANCELLED && stages_ ? 0 : progress_.position().rows()));
+    if (state == v1::Run::CANCELLED) return end(state);
+    *record_.mutable_checkpoint() = progress_;
+    runtime::show_checkpoint(record_);
+    record_.mutable_run()->set_state(state);
+    changes_.log(v1::LogEntry::INFO, "paused");
+    return commit_record();
+  }
+
+  Result<void> retry_or_fail(const Error& error, bool last_try) {
+    if (error.kind() == Error::Kind::kConflict) return error;
+    if (error.kind() != Error::Kind::kTransient || last_try) return fail(error);
+    fall_back();
+    changes_.log(v1::LogEntry::WARNING, "trying again after: " + error.message());
+    TRY(commit_record());
+    return error;
   }
 
   Result<void> fail(const Error& error) {
@@ -224,16 +273,19 @@ class Load {
     const bool unfinished =
         !stages_ && has_written && std::ranges::any_of(plan_.connection().sections(), may_repeat);
     if (!stages_ && !aborted && !unfinished)
-      TRY(runs_.failures().drop_after(epoch_.run, progress_.position().rows()));
+      TRY(runs_.drop_failures_after(record_, progress_.position().rows()));
     record_.mutable_run()->set_error(error.describe());
     changes_.log(v1::LogEntry::ERROR, error.describe());
     const Result<void> recorded = end(v1::Run::FAILED, unfinished);
-    return recorded ? recorded : error.as(Error::Kind::kFatal);
+    return recorded || recorded.error().kind() != Error::Kind::kFatal
+               ? recorded
+               : error.as(Error::Kind::kFatal);
   }
 
   Result<void> end(v1::Run::State state, bool unfinished = false) {
     const bool published = state == v1::Run::FINISHED || state == v1::Run::FINISHED_WITH_ERRORS;
     target_.reset();
+    TRY(runs_.check_unchanged(record_));
     // First, as a full disk may be the reason, and the record needs room.
     job_.target().discard(plan_, epoch_.number);
     for (const auto& [count, kept, what] :
@@ -269,13 +321,11 @@ class Load {
 
 }  // namespace
 
-Result<void> load(const runtime::Context& context, const runtime::Epoch& epoch,
-                  const v1::Assignment& assignment, Inbox& inbox) {
-  const auto job = TRY(context.jobs.get(epoch.run));
-  v1::RunRecord record = TRY(runtime::Runs(context.store).get(epoch.run));
-  if (record.owner() != assignment.owner() || !record.unfinished())
-    return Error::conflict("run {} was taken over by another process", epoch.run);
-  return Load(context, epoch, *job, std::move(record)).run(inbox, assignment.last_try());
+Result<v1::Fault> load(const runtime::Context& context, const runtime::Epoch& epoch,
+                       const v1::Assignment& assignment, Inbox& inbox) {
+  const auto job = TRY(context.jobs.get(epoch));
+  return Load(context, epoch, *job, TRY(runtime::Runs(context.store).get(epoch)))
+      .run(inbox, assignment);
 }
 
 }  // namespace penstock::loader

@@ -7,17 +7,27 @@ namespace penstock::loader {
 class Inbox;
 
 // Takes over runs, and applies each one's batches to its target on a thread of its own.
-class Loader {
+class Loader final : public runtime::Service {
  public:
   explicit Loader(const runtime::Context& context);
-  ~Loader();
+  ~Loader() override;
+
+  const char* name() const override { return "loader"; }
+  size_t backlog() const override { return inboxes_.size(); }
+  size_t concurrency() const override { return workers_.limit(); }
+  void set_concurrency(size_t runs) override { workers_.set_limit(runs); }
+  void drain() override;
 
  private:
   void on_assignment(const v1::Envelope& envelope);
+  void on_event(const v1::Envelope& envelope);
+  void beat();
+  void see_through(const runtime::Epoch& epoch, const v1::Assignment& assignment, Inbox& inbox);
 
   const runtime::Context& context_;
   runtime::ByEpoch<Inbox> inboxes_;
-  Workers workers_;
+  Workers workers_{runtime::kUsualRunsAtOnce};
+  std::unique_ptr<Ticker> heartbeat_;
   bus::Bus::Subscription batches_;
   bus::Bus::Subscription events_;
   bus::Bus::Subscription assignments_;

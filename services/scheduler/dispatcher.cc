@@ -1,172 +1,208 @@
 #include "scheduler/dispatcher.h"
 
-#include "base/identity.h"
-#include "runtime/prepare.h"
+#include <future>
+
+#include "scheduler/queue.h"
+#include "telemetry/metrics.h"
 
 namespace penstock::scheduler {
 namespace {
 
+using runtime::Clock;
+using runtime::Epoch;
+using std::chrono::milliseconds;
+
 // The pauses between them add up to about a minute.
 constexpr int kMostFruitlessTries = 10;
-constexpr std::chrono::milliseconds kFirstPause(50);
-constexpr int64_t kMillisPerDay = 86'400'000;
+constexpr milliseconds kFirstPause(50);
+// How long a loader gets to save a checkpoint before a wish overrules it.
+constexpr milliseconds kGrace(2000);
+
+// The epochs of a whole run, or of one part.
+class Attempts {
+ public:
+  Attempts(const runtime::Context& context, Duty& duty, Pulse& pulse, v1::RunRecord record)
+      : context_(context),
+        runs_(context.store),
+        duty_(duty),
+        pulse_(pulse),
+        record_(std::move(record)) {}
+
+  Result<void> run() {
+    if (duty_.is_fresh && state() == v1::Run::RUNNING) tell_loader();
+    // Without a shared bus, an epoch dies with its process.
+    for (bool is_live = duty_.is_fresh || context_.bus.is_shared();;) {
+      const v1::Fault fault = is_live && state() == v1::Run::RUNNING
+                                  ? TRY(await_end())
+                                  : runtime::handover("it has no loader");
+      record_ = TRY(runs_.get(record_.run().id()));
+      halt_ = TRY(wish());
+      if (state() != v1::Run::RUNNING && (state() != v1::Run::PAUSED || halt_ == v1::Run::PAUSED))
+        return {};
+      if (!fault.transient() && !fault.message().empty()) return fail(runtime::error_of(fault));
+      if (fault.transient() && !fault.blameless()) TRY(back_off());
+      if (state() == v1::Run::RUNNING && !halt_)
+        telemetry::record(telemetry::Metric::kRetries, 1,
+                          {fault.blameless() ? "handover" : "fault"});
+      is_live = TRY(assign());
+    }
+  }
+
+ private:
+  v1::Run::State state() const { return record_.run().state(); }
+  Result<Queue::Wish> wish() const {
+    return record_.queued() ? Queue(context_.store).wish(duty_.run) : Queue::Wish();
+  }
+  void ask_back() const {
+    context_.signal(Epoch::of(record_), [](v1::Event& event) { event.set_hand_back(true); });
+  }
+
+  Result<void> check_in_charge() const {
+    if (!duty_.leaving && duty_.lock->is_held()) return {};
+    return Error::transient("the run is left to the next scheduler");
+  }
+
+  Result<v1::Fault> await_end() {
+    const Clock::time_point began = Clock::now();
+    Clock::time_point wish_read = began;
+    std::optional<Clock::time_point> grace_ends;
+    for (bool changed = false;; changed = pulse_.wait(seen_)) {
+      const Pulse::Part part = pulse_.of(Epoch::of(record_));
+      if (part.ended) return *part.ended;
+      TRY(check_in_charge());
+      const Clock::time_point now = Clock::now();
+      if (duty_.stopping)
+        context_.signal(Epoch::of(record_), [](v1::Event& event) { event.set_stop(true); });
+      if (!grace_ends && (changed || now - wish_read > milliseconds(500))) {
+        wish_read = now;
+        if (TRY(wish()) != halt_) grace_ends = now + kGrace;
+      }
+      if (grace_ends) ask_back();
+      if ((grace_ends && now > *grace_ends) ||
+          (context_.bus.is_shared() && now - std::max(began, part.heard) > context_.tuning.stall))
+        return runtime::handover("its loader is silent");
+    }
+  }
+
+  Result<void> back_off() {
+    const int64_t saved = record_.checkpoint().position().rows();
+    fruitless_tries_ = std::exchange(saved_rows_, saved) == saved ? fruitless_tries_ + 1 : 1;
+    const milliseconds pause =
+        kFirstPause * (1 << std::min(fruitless_tries_ - 1, kMostFruitlessTries));
+    // Parts that deadlocked each other must not meet again.
+    const auto end = Clock::now() + pause + milliseconds(random_number() % pause.count()) / 2;
+    while (Clock::now() < end && !halt_) {
+      if (duty_.stopping)
+        return Error::fatal(
+            "stopped while waiting to try again; the next run of this connection resumes");
+      TRY(check_in_charge());
+      pulse_.wait(seen_);
+      halt_ = TRY(wish());
+    }
+    return {};
+  }
+
+  // False if the old epoch has just stored something, which calls for another look.
+  Result<bool> assign() {
+    TRY(check_in_charge());
+    ask_back();
+    runtime::RunChanges changes(record_);
+    open_epoch(record_);
+    const Result<void> stored = runs_.commit(changes);
+    if (!stored && stored.error().kind() != Error::Kind::kConflict) return stored.error();
+    if (stored) tell_loader();
+    return static_cast<bool>(stored);
+  }
+
+  void tell_loader() const {
+    v1::Envelope envelope = Epoch::of(record_).envelope();
+    envelope.mutable_assignment()->set_last_try(fruitless_tries_ >= kMostFruitlessTries);
+    if (halt_) envelope.mutable_assignment()->set_halt(*halt_);
+    context_.bus.publish(std::move(envelope));
+  }
+
+  // The loader could not even say so, as when it lacks a secret. A command reports that itself.
+  Result<void> fail(const Error& error) {
+    if (!record_.queued()) return error;
+    const v1::Plan plan = TRY(runs_.plan(record_.run().id()));
+    const connectors::TargetConnector& target = connectors::target_of(plan.connection());
+    runtime::RunChanges changes(record_);
+    record_.mutable_run()->set_error(error.describe());
+    changes.log(v1::LogEntry::ERROR, error.describe());
+    runtime::end_run(record_, v1::Run::FAILED, target.stages());
+    record_.set_unfinished(!target.stages() && record_.epoch() > 1);
+    TRY(runs_.commit(changes));
+    target.discard(plan, record_.epoch());
+    return {};
+  }
+
+  const runtime::Context& context_;
+  const runtime::Runs runs_;
+  Duty& duty_;
+  Pulse& pulse_;
+  v1::RunRecord record_;
+  Queue::Wish halt_;  // What the present epoch was told.
+  uint64_t seen_ = 0;
+  int fruitless_tries_ = 0;
+  int64_t saved_rows_ = -1;
+};
+
+Result<void> dispatch_parts(const runtime::Context& context, Duty& duty, Pulse& pulse,
+                            v1::RunRecord& whole) {
+  const runtime::Runs runs(context.store);
+  runtime::RunChanges changes(whole);
+  if (whole.run().state() == v1::Run::PAUSED) {
+    whole.mutable_run()->set_state(v1::Run::RUNNING);
+    TRY(runs.commit(changes));
+  }
+  const auto see_through = [&](int number) -> Result<void> {
+    return Attempts(context, duty, pulse, TRY(runs.get(runtime::part_id(duty.run, number)))).run();
+  };
+  std::vector<std::future<Result<void>>> outcomes;
+  for (int number = 1; number <= whole.parts(); ++number) {
+    outcomes.push_back(std::async(std::launch::async, [&, number] {
+      Result<void> outcome = see_through(number);
+      // Otherwise this part would have to wait for the others' end.
+      if (!outcome && whole.queued()) duty.leaving = true;
+      return outcome;
+    }));
+  }
+  for (auto& outcome : outcomes) TRY(outcome.get());
+  TRY(gather_parts(runs, whole));
+  if (whole.run().state() != v1::Run::INTERRUPTED && whole.run().state() != v1::Run::PAUSED)
+    *whole.mutable_run()->mutable_ended() = runtime::now();
+  TRY(runs.commit(changes));
+  announce_change(context, duty.run);
+  return {};
+}
 
 }  // namespace
 
-Dispatcher::Dispatcher(const runtime::Context& context)
-    : context_(context),
-      runs_(context.store),
-      events_(context.bus.subscribe(
-          bus::Topic::kEvent, [this](const v1::Envelope& envelope) { on_event(envelope); })) {}
-
-void Dispatcher::start(const std::string& run, std::list<Part>& parts, store::Store::Lock lock) {
-  {
-    const std::lock_guard guard(mutex_);
-    Active& active = active_[run] = {.lock = std::move(lock)};
-    for (const Part& part : parts) active.parts[part.record.run().id()];
-  }
-  for (Part& part : parts) {
-    if (const Result<void> assigned = assign(part.record, part.changes); !assigned)
-      on_end(part.record.run().id(), runtime::fault_of(assigned.error()));
-  }
-  if (parts.empty()) on_end(run, {});
+Result<void> dispatch(const runtime::Context& context, Duty& duty, Pulse& pulse) {
+  v1::RunRecord record = TRY(runtime::Runs(context.store).get(duty.run));
+  if (record.run().has_ended()) return {};
+  return record.parts() > 0 ? dispatch_parts(context, duty, pulse, record)
+                            : Attempts(context, duty, pulse, std::move(record)).run();
 }
 
-Result<void> Dispatcher::assign(v1::RunRecord& record, runtime::RunChanges& changes) {
-  const std::string id = record.run().id();
+void open_epoch(v1::RunRecord& record) {
   record.set_epoch(record.epoch() + 1);
   record.set_owner(random_number());
   record.set_unfinished(true);
   record.mutable_run()->set_state(v1::Run::RUNNING);
   record.mutable_run()->clear_error();
   record.mutable_run()->clear_ended();
-  TRY(runs_.commit(changes));
-  v1::Envelope envelope = runtime::Epoch{id, record.epoch()}.envelope();
-  envelope.mutable_assignment()->set_owner(record.owner());
-  {
-    const std::lock_guard guard(mutex_);
-    Attempt& attempt = active_.at(runtime::whole_id(id)).parts.at(id);
-    attempt.epoch = record.epoch();
-    const int64_t saved = record.checkpoint().position().rows();
-    attempt.fruitless_tries =
-        std::exchange(attempt.saved_rows, saved) == saved ? attempt.fruitless_tries + 1 : 1;
-    envelope.mutable_assignment()->set_last_try(attempt.fruitless_tries > kMostFruitlessTries);
-  }
-  context_.bus.publish(std::move(envelope));
-  return {};
 }
 
-void Dispatcher::on_event(const v1::Envelope& envelope) {
-  const std::lock_guard guard(mutex_);
-  const auto active = active_.find(runtime::whole_id(envelope.run()));
-  if (active == active_.end()) return;
-  const auto part = active->second.parts.find(envelope.run());
-  if (part == active->second.parts.end() || part->second.epoch != envelope.epoch()) return;
-  if (envelope.event().has_progress()) part->second.progress = envelope.event().progress();
-  if (envelope.event().has_ended())
-    workers_.run(
-        [this, id = envelope.run(), fault = envelope.event().ended()] { on_end(id, fault); });
-}
-
-Result<void> Dispatcher::retry(const std::string& part) {
-  {
-    std::unique_lock guard(mutex_);
-    const Active& active = active_.at(runtime::whole_id(part));
-    const auto pause = kFirstPause * (1 << std::clamp(active.parts.at(part).fruitless_tries - 1, 0,
-                                                      kMostFruitlessTries));
-    // Parts that deadlocked each other must not meet again.
-    if (changed_.wait_for(guard,
-                          pause + std::chrono::milliseconds(random_number() % pause.count()) / 2,
-                          [&] { return active.stopping; })) {
-      return Error::fatal(
-          "stopped while waiting to try again; the next run of this connection resumes");
-    }
-  }
-  v1::RunRecord record = TRY(runs_.get(part));
-  runtime::RunChanges changes(record);
-  return assign(record, changes);
-}
-
-void Dispatcher::on_end(const std::string& part, const v1::Fault& fault) {
-  const Result<void> outcome = fault.transient()         ? retry(part)
-                               : fault.message().empty() ? Result<void>()
-                                                         : runtime::error_of(fault);
-  if (fault.transient() && outcome) return;
-  const std::string run = runtime::whole_id(part);
-  std::unique_lock guard(mutex_);
-  Active& active = active_.at(run);
-  active.parts[part].ended = true;
-  if (active.first_fault) active.first_fault = outcome;
-  if (!std::ranges::all_of(active.parts, [](const auto& each) { return each.second.ended; }))
-    return;
-  for (const auto& [id, attempt] : active.parts) context_.jobs.forget(id);
-  guard.unlock();
-  const Result<void> closed = active.first_fault ? close(run) : active.first_fault;
-  guard.lock();
-  active.lock.reset();
-  active.outcome = closed;
-  changed_.notify_all();
-}
-
-Result<void> Dispatcher::close(const std::string& run) {
-  v1::RunRecord record = TRY(runs_.get(run));
-  if (record.parts() > 0) {
-    TRY(gather_parts(runs_, record));
-    if (record.run().state() != v1::Run::INTERRUPTED)
-      *record.mutable_run()->mutable_ended() = runtime::now();
-    runtime::RunChanges changes(record);
-    TRY(runs_.commit(changes));
-  }
-  TRY(context_.blobs.remove(runtime::blob_prefix(record.run().connection())));
-  // Never this run, which the caller is about to read.
-  TRY(runs_.drop_older(std::min(now_millis() - context_.tuning.keep_days * kMillisPerDay,
-                                runtime::millis_of(record.run().started()))));
-  return runs_.failures().forget_watches_if_empty();
-}
-
-Result<bool> Dispatcher::wait(const std::string& run, std::chrono::milliseconds time) {
-  std::unique_lock guard(mutex_);
-  if (!active_.contains(run)) return true;
-  if (!changed_.wait_for(guard, time, [&] { return active_.at(run).outcome.has_value(); }))
-    return false;
-  TRY(Result(*active_.extract(run).mapped().outcome));
-  return true;
-}
-
-v1::Progress Dispatcher::progress(const std::string& run) {
-  const std::lock_guard guard(mutex_);
-  v1::Progress total;
-  if (!active_.contains(run)) return total;
-  const auto& parts = active_.at(run).parts;
-  for (const auto& [id, attempt] : parts) {
-    total.set_rows(total.rows() + attempt.progress.rows());
-    total.set_share_read(total.share_read() +
-                         attempt.progress.share_read() / static_cast<double>(parts.size()));
-  }
-  return total;
-}
-
-void Dispatcher::stop(const std::string& run) {
-  std::unique_lock guard(mutex_);
-  if (!active_.contains(run)) return;
-  active_.at(run).stopping = true;
-  const auto parts = active_.at(run).parts;
-  changed_.notify_all();
-  guard.unlock();
-  for (const auto& [id, attempt] : parts) {
-    v1::Envelope envelope = runtime::Epoch{id, attempt.epoch}.envelope();
-    envelope.mutable_event()->set_stop(true);
-    context_.bus.publish(std::move(envelope));
-  }
+void announce_change(const runtime::Context& context, const std::string& run) {
+  context.signal({run}, [](v1::Event& event) { event.set_changed(true); });
 }
 
 Result<void> gather_parts(const runtime::Runs& runs, v1::RunRecord& whole) {
   // The run is in the first of these states that any part is in.
-  static constexpr std::array kStates{v1::Run::RUNNING,
-                                      v1::Run::FAILED,
-                                      v1::Run::INTERRUPTED,
-                                      v1::Run::CANCELLED,
-                                      v1::Run::FINISHED_WITH_ERRORS,
+  static constexpr std::array kStates{v1::Run::RUNNING,   v1::Run::PAUSED,
+                                      v1::Run::FAILED,    v1::Run::INTERRUPTED,
+                                      v1::Run::CANCELLED, v1::Run::FINISHED_WITH_ERRORS,
                                       v1::Run::FINISHED};
   v1::Checkpoint total;
   const auto* state = kStates.end() - 1;
@@ -184,9 +220,10 @@ Result<void> gather_parts(const runtime::Runs& runs, v1::RunRecord& whole) {
   }
   *whole.mutable_checkpoint() = total;
   runtime::show_checkpoint(whole);
-  whole.mutable_run()->set_state(*state == v1::Run::CANCELLED ? v1::Run::INTERRUPTED : *state);
+  const bool was_stopped = *state == v1::Run::CANCELLED && !whole.queued();
+  whole.mutable_run()->set_state(was_stopped ? v1::Run::INTERRUPTED : *state);
   // The parts that did finish must not be loaded again.
-  whole.set_unfinished(state < kStates.end() - 2 &&
+  whole.set_unfinished((was_stopped || state < kStates.end() - 3) &&
                        (*state != v1::Run::FAILED || runtime::records_read(whole.run()) > 0));
   return {};
 }

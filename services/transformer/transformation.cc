@@ -80,7 +80,9 @@ Result<void> Transformation::map_slices(v1::Batch& batch) {
         slice_, rows_before, std::span(replayed).subspan(replayed.empty() ? 0 : batch.read())));
     for (int section = 0; section < batch.sections_size(); ++section)
       add_rows(mapped.sections[section], section, batch);
-    add_failures(mapped, rows_before, batch);
+    for (const mapping::Mapped::Failure& found : mapped.failures)
+      *batch.add_failures() =
+          runtime::failure_of(found, job_->plan, rows_before, *decoder_, slice_);
     add_notes(mapped, rows_before, batch);
     batch.set_read(batch.read() + static_cast<int64_t>(mapped.processed));
     aborted = mapped.aborted;
@@ -102,19 +104,6 @@ void Transformation::add_rows(const mapping::Mapped::Section& mapped, int sectio
   more.set_rejected(static_cast<int64_t>(mapped.rejected));
   more.set_skipped(more.processed() - more.rejected() - std::ssize(mapped.rows.rows));
   runtime::add_counters(*out.mutable_counters(), more);
-}
-
-void Transformation::add_failures(const mapping::Mapped& mapped, int64_t rows_before,
-                                  v1::Batch& batch) {
-  for (const mapping::Mapped::Failure& found : mapped.failures) {
-    v1::Failure& failure = *batch.add_failures();
-    failure.set_section(job_->plan.outputs(static_cast<int>(found.section)).section());
-    failure.set_row(rows_before + found.position + 1);
-    failure.set_field(found.field);
-    failure.set_reason(found.reason);
-    failure.set_written(found.written);
-    runtime::attach_record(failure, *decoder_, slice_, found.position);
-  }
 }
 
 void Transformation::add_notes(const mapping::Mapped& mapped, int64_t rows_before,

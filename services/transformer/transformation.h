@@ -11,16 +11,14 @@ class Transformation {
  public:
   Transformation(std::shared_ptr<const runtime::Job> job, int input, mapping::Binding binding);
 
-  bool serves(const std::string& run, int input) const {
-    return input == input_ && run == job_->plan.run();
-  }
+  int input() const { return input_; }
   // Fills the batch from its chunk. After an error, it holds the records before the fault.
   Result<void> run(v1::Batch& batch);
 
  private:
   Result<void> map_slices(v1::Batch& batch);
   void add_rows(const mapping::Mapped::Section& mapped, int section, v1::Batch& batch);
-  void add_failures(const mapping::Mapped& mapped, int64_t rows_before, v1::Batch& batch);
+
   void add_notes(const mapping::Mapped& mapped, int64_t rows_before, v1::Batch& batch) const;
 
   std::shared_ptr<const runtime::Job> job_;

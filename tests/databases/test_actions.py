@@ -241,7 +241,7 @@ def test_without_sections_the_table_has_the_connections_name(db, job):
     db.create("test", PAIRS)
     job.connect()
     assert job.run(lines("k,v", "a,1")).counters == {"inserted": 1}
-    assert db.rows("test") == {("a", "1")}
+    assert db.rows("test") == [("a", "1")]
 
 
 @only("postgres", "mysql", "odbc")

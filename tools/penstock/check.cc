@@ -1,35 +1,35 @@
-#include "base/identity.h"
-#include "mapping/examples.h"
-#include "penstock/commands.h"
-#include "penstock/output.h"
-#include "runtime/prepare.h"
+#include "penstock/apply.h"
+#include "penstock/client.h"
+#include "runtime/accounts.h"
+#include "runtime/trial.h"
 
+// The commands that try a connection without running it.
 namespace penstock::cli {
 namespace {
 
-// A source that cannot be read now may well be there when the connection runs.
-Result<void> check_fields(const config::ConnectionFile& file, const mapping::Mapping& mapping) {
-  runtime::Preparer preparer(file, mapping);
-  v1::Plan plan;
-  plan.set_time(now_millis());
-  const auto checked = preparer.check(std::move(plan));
-  for (const std::string& note : preparer.notes)
-    say(fmt::format("warning: {}: {}", file.place.describe(), note));
-  return checked ? Result<void>() : checked.error();
-}
-
 Result<Exit> check_file(const std::string& path) {
   const config::ConnectionFile file = TRY(config::load_connection(path));
-  const mapping::Mapping mapping = TRY(runtime::check_connection(file));
-  for (const std::string& warning : mapping.warnings) say("warning: " + warning);
-  TRY(check_fields(file, mapping));
-  const std::vector<Error> failed = mapping::run_examples(file.connection, mapping, file.place);
-  for (const Error& error : failed) say("error: " + error.describe());
+  const v1::ValidateReply found = TRY(runtime::validate(file));
+  for (const std::string& warning : found.warnings()) say("warning: " + warning);
+  for (const std::string& failure : found.failed_tests()) say("error: " + failure);
   const int tests = file.connection.tests_size();
-  say(fmt::format(
-      "{}: valid{}", path,
-      tests == 0 ? "" : fmt::format("; {} of {} tests passed", tests - failed.size(), tests)));
-  return failed.empty() ? Exit::kDone : Exit::kFailed;
+  say(fmt::format("{}: valid{}", path,
+                  tests == 0 ? ""
+                             : fmt::format("; {} of {} tests passed",
+                                           tests - found.failed_tests_size(), tests)));
+  return found.failed_tests().empty() ? Exit::kDone : Exit::kFailed;
+}
+
+Result<v1::PreviewReply> make_preview(const Options& options) {
+  const int records = options.limit == 0 ? 10 : static_cast<int>(options.limit);
+  if (options.server.empty())
+    return runtime::preview(TRY(config::load_connection(options.file)), records);
+  const auto api = TRY(open_api(options));
+  v1::PreviewRequest request;
+  *request.mutable_connection() = TRY(load_for_apply({options.file})).front().connection;
+  request.set_folder(options.folder);
+  request.set_records(records);
+  return api->ask<v1::PreviewReply>(request);
 }
 
 }  // namespace
@@ -42,6 +42,25 @@ Result<Exit> check(const Options& options) {
     worst = std::max(worst, outcome ? *outcome : Exit::kInvalid);
   }
   return worst;
+}
+
+Result<Exit> preview(const Options& options) {
+  const v1::PreviewReply reply = TRY(make_preview(options));
+  if (options.json) print(config::to_json(reply));
+  for (int i = 0; i < reply.sections_size() && !options.json; ++i) {
+    const auto& section = reply.sections(i);
+    std::vector<std::vector<std::string>> rows{{section.name()}};
+    rows[0].insert(rows[0].end(), section.columns().begin(), section.columns().end());
+    for (const auto& row : section.rows()) {
+      auto& cells = rows.emplace_back(std::vector{std::to_string(row.row())});
+      for (const std::string& column : section.columns())
+        cells.push_back(
+            row.fields().contains(column) ? replace_all(row.fields().at(column), "\n", "\\n") : "");
+    }
+    print((i > 0 ? "\n" : "") + to_table(rows, rows[0].size()));
+  }
+  for (const v1::OpenFailure& failure : reply.failures()) say(runtime::describe_failure(failure));
+  return Exit::kDone;
 }
 
 }  // namespace penstock::cli

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/result.h"
+#include "options/settings.h"
 
 namespace penstock::cli {
 
@@ -12,21 +12,28 @@ enum class Exit { kDone = 0, kFailed = 1, kInvalid = 2, kSomeFailed = 3 };
 
 // What the command line and the PENSTOCK_ variables say. Each command reads its own part.
 struct Options {
-  std::string state = ".penstock";
+  // The state folder, the tuning and TLS are also for commands that serve nothing.
+  server::Settings settings;
+  std::string server;
+  std::string token;
   bool json = false;
+
   std::string file;
   std::vector<std::string> files;
   std::string input;
   bool restart = false;
-  size_t threads = 0;
-  size_t chunk_bytes = 0;
-  int checkpoint_millis = -1;
-  std::optional<int> keep_days;
   bool only_failures = false;
+  bool latest = false;
+  bool wait = false;
+  std::string key;
+  bool update_systems = false;
+  std::string folder;
 
   std::string run;
   std::string connection;
+  std::string name;
   size_t limit = 0;
+  int64_t revision = 0;
   std::optional<int64_t> row;
 
   std::optional<std::string> script;
@@ -38,20 +45,23 @@ struct Options {
   std::string encoding;
   std::string system;
   std::string table;
+
+  std::string owner;
+  std::string email;
+  std::string role;
+  std::string service;
+  int concurrency = 0;
 };
 
-Result<Exit> run(const Options& options);
-Result<Exit> check(const Options& options);
-Result<Exit> eval(const Options& options);
-Result<Exit> init(const Options& options);
-Result<Exit> list_runs(const Options& options);
-Result<Exit> show_logs(const Options& options);
-Result<Exit> list_failures(const Options& options);
-Result<Exit> export_failures(const Options& options);
-Result<Exit> discard_failures(const Options& options);
-Result<Exit> rerun(const Options& options);
-Result<Exit> discover(const Options& options);
-Result<Exit> show_cursors(const Options& options);
-Result<Exit> reset_cursors(const Options& options);
+using Command = Result<Exit>(const Options&);
+
+Command init, check, eval, discover, preview;
+Command run, rerun, start, watch, pause, resume, cancel;
+Command list_runs, show_logs, list_failures, export_failures, discard_failures;
+Command show_cursors, reset_cursors;
+Command apply, export_catalog, list_connections, show_connection, list_revisions, delete_connection;
+Command list_systems, delete_system, put_secret, list_secrets, delete_secret, rotate_secrets;
+Command create_token, list_tokens, revoke_token, show_audit;
+Command show_status, drain, set_concurrency, set_log_level;
 
 }  // namespace penstock::cli

@@ -1,35 +1,22 @@
-#include "penstock/commands.h"
-#include "penstock/engine.h"
-#include "penstock/output.h"
+#include "penstock/client.h"
 
 namespace penstock::cli {
 
 Result<Exit> show_cursors(const Options& options) {
-  std::vector<std::vector<std::string>> rows{
-      {"connection", "source", "highest", "reads again from"}};
-  TRY(TRY(Engine::open_existing(options.state))
-          ->api()
-          .cursors()
-          .each(options.connection, [&](const v1::Cursor& cursor) -> Result<bool> {
-            rows.push_back({cursor.connection(), cursor.source(), cursor.high(), cursor.low()});
-            return !options.json ||
-                   print(fmt::format(R"({{"connection":{},"source":{},"high":{},"low":{}}})",
-                                     json_string(cursor.connection()), json_string(cursor.source()),
-                                     cursor.has_high() ? json_string(cursor.high()) : "null",
-                                     cursor.has_low() ? json_string(cursor.low()) : "null"));
-          }));
-  if (!options.json) print(to_table(rows, 4));
-  return Exit::kDone;
+  v1::ListCursorsRequest request;
+  request.set_connection(options.connection);
+  return print_list(
+      options, request, &v1::ListCursorsReply::cursors,
+      {"connection", "source", "highest", "reads again from"}, 4, [](const auto& cursor) {
+        return std::vector{cursor.connection(), cursor.source(), cursor.high(), cursor.low()};
+      });
 }
 
 Result<Exit> reset_cursors(const Options& options) {
-  if (TRY(TRY(Engine::open_existing(options.state))->api().reset_cursors(options.connection)) ==
-      0) {
-    return Error::invalid("the connection {} has no cursor", cite(options.connection))
-        .hint("`penstock cursor show` lists them");
-  }
-  say("The next run reads everything.");
-  return Exit::kDone;
+  v1::ResetCursorsRequest request;
+  request.set_connection(options.connection);
+  return perform<v1::Count>(options, request,
+                            [](const auto& /*count*/) { return "The next run reads everything."; });
 }
 
 }  // namespace penstock::cli

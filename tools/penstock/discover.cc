@@ -3,8 +3,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "connectors/sql/catalog.h"
-#include "penstock/commands.h"
-#include "penstock/output.h"
+#include "penstock/client.h"
 
 namespace penstock::cli {
 namespace {
@@ -39,13 +38,22 @@ Result<v1::System> choose_system(const config::ConnectionFile& file, const std::
 
 Result<Exit> discover(const Options& options) {
   namespace sql = connectors::sql;
+  const auto show = [&](const v1::Table& table) {
+    return print(options.json ? config::to_json(table) : describe(table) + "\n");
+  };
+  if (!options.server.empty()) {
+    v1::DiscoverRequest request;
+    request.set_name(options.file);
+    request.set_table(options.table);
+    TRY(TRY(open_api(options))->each(request, &v1::DiscoverReply::tables, show));
+    return Exit::kDone;
+  }
   const config::ConnectionFile file = TRY(config::load_systems(options.file));
   const auto session = TRY(sql::connect(TRY(choose_system(file, options.system)), file.folder));
   for (const v1::Table& table :
-       options.table.empty() ? TRY(sql::describe_all(*session))
-                             : std::vector{TRY(sql::describe_table(*session, options.table))}) {
-    print(options.json ? to_json(table) : describe(table) + "\n");
-  }
+       options.table.empty() ? TRY(sql::describe_range(*session, "", SIZE_MAX))
+                             : std::vector{TRY(sql::describe_table(*session, options.table))})
+    show(table);
   return Exit::kDone;
 }
 

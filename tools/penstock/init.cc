@@ -3,6 +3,7 @@
 
 #include "base/identity.h"
 #include "base/names.h"
+#include "config/yaml_writer.h"
 #include "penstock/commands.h"
 #include "penstock/discover.h"
 #include "penstock/output.h"

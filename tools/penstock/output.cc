@@ -1,6 +1,6 @@
 #include "penstock/output.h"
 
-#include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/time_util.h>
 
 #include "base/result.h"
 #include "base/text.h"
@@ -14,13 +14,13 @@ bool print(const std::string& line, FILE* to) {
 
 void say(const std::string& line) { print(printable(line), stderr); }
 
-std::string to_json(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.always_print_primitive_fields = true;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  PENSTOCK_CHECK(google::protobuf::util::MessageToJsonString(message, &json, options).ok());
-  return json;
+std::string to_seconds(const google::protobuf::Timestamp& time) {
+  using google::protobuf::util::TimeUtil;
+  return TimeUtil::ToString(TimeUtil::SecondsToTimestamp(time.seconds()));
+}
+
+std::string counted(int64_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string to_table(const std::vector<std::vector<std::string>>& rows, size_t text_columns) {

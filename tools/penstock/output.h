@@ -5,7 +5,7 @@
 #include <vector>
 
 namespace google::protobuf {
-class Message;
+class Timestamp;
 }
 
 // What the commands print. Text for people never carries a record's control characters.
@@ -15,8 +15,9 @@ namespace penstock::cli {
 bool print(const std::string& line, FILE* to = stdout);
 void say(const std::string& line);
 
-// On one line, with every field.
-std::string to_json(const google::protobuf::Message& message);
+std::string to_seconds(const google::protobuf::Timestamp& time);
+// Such as "1 record" or "2 records".
+std::string counted(int64_t count, const char* noun);
 
 // The first `text_columns` are aligned left, and the others right.
 std::string to_table(const std::vector<std::vector<std::string>>& rows, size_t text_columns);

@@ -1,20 +1,15 @@
-#include <unistd.h>
-
 #include <csignal>
 #include <filesystem>
 
-#include "penstock/commands.h"
 #include "penstock/engine.h"
-#include "penstock/output.h"
+#include "penstock/follow.h"
 #include "runtime/corrections.h"
 
+// The commands that start and steer runs.
 namespace penstock::cli {
 namespace {
 
-using scheduler::Scheduler;
-
-constexpr int kShownFailures = 5;
-constexpr int kShownEntries = 20;
+constexpr size_t kMostInputBytes = 1 << 30;
 
 std::atomic<bool> interrupted = false;
 
@@ -29,132 +24,127 @@ void catch_interruptions() {
   }
 }
 
-void draw_progress(const v1::Progress& progress) {
-  constexpr int kWidth = 30;
-  const double share = std::clamp(progress.share_read(), 0.0, 1.0);
-  const std::string bar =
-      fmt::format("[{:<{}}] {:3.0f}%  ", std::string(static_cast<size_t>(share * kWidth), '='),
-                  kWidth, share * 100);
-  fmt::print(stderr, "\r{}{} records\x1B[K", share > 0 ? bar : "", progress.rows());
-}
-
-Result<v1::Run> follow(Scheduler& api, const std::string& id) {
-  const bool on_terminal = isatty(STDERR_FILENO) != 0;
-  for (bool drawn = false;; drawn = on_terminal) {
-    const auto run = api.wait(id, std::chrono::milliseconds(100));
-    if (!run || *run) {
-      if (drawn) fmt::print(stderr, "\r\x1B[K");
-      return *TRY(Result(run));
-    }
-    if (interrupted) api.stop(id);
-    if (on_terminal) draw_progress(api.progress(id));
-  }
-}
-
-std::string counters_table(const v1::Run& run) {
-  const google::protobuf::Descriptor& counters = *v1::Counters::descriptor();
-  std::vector<std::vector<std::string>> rows{{"section"}};
-  for (int i = 0; i < counters.field_count(); ++i) rows[0].push_back(counters.field(i)->name());
-  for (const v1::SectionCount& section : run.sections()) {
-    auto& row = rows.emplace_back(std::vector{section.name()});
-    for (int i = 0; i < counters.field_count(); ++i)
-      row.push_back(std::to_string(
-          v1::Counters::GetReflection()->GetInt64(section.counters(), counters.field(i))));
-  }
-  return to_table(rows, 1);
-}
-
-Result<void> report(const Scheduler& api, const v1::Run& run) {
-  int shown = 0;
-  TRY(api.history().each_log_entry(run.id(), [&](const v1::LogEntry& entry) -> Result<bool> {
-    if (entry.level() == v1::LogEntry::WARNING) say("warning: " + entry.message());
-    if (entry.level() == v1::LogEntry::INFO && entry.row() > 0 && ++shown <= kShownEntries)
-      say(fmt::format("row {}: {}", entry.row(), entry.message()));
-    return true;
-  }));
-  if (shown > kShownEntries) say(fmt::format("`penstock logs {}` has more messages.", run.id()));
-  if (run.state() == v1::Run::FINISHED_WITH_ERRORS) {
-    shown = 0;
-    TRY(api.history().failures().each(run.id(), [&](const v1::Failure& failure) -> Result<bool> {
-      say(runtime::describe(failure));
-      return ++shown < kShownFailures;
-    }));
-  }
-  if (runtime::records_read(run) > 0 || run.error().empty()) say(counters_table(run));
-  say(fmt::format("Run {} {}", run.id(), runtime::summarize(run)));
-  if (run.state() == v1::Run::FINISHED_WITH_ERRORS && run.failures() > 0)
-    say(fmt::format("`penstock failures list {}` shows them with their records.", run.id()));
-  if (!run.error().empty()) say("error: " + run.error());
-  return {};
-}
-
-runtime::Tuning tuning_of(const Options& options) {
-  runtime::Tuning tuning;
-  if (options.threads > 0) tuning.threads = options.threads;
-  if (options.chunk_bytes > 0) tuning.chunk_bytes = options.chunk_bytes;
-  if (options.checkpoint_millis >= 0)
-    tuning.checkpoint_interval = std::chrono::milliseconds(options.checkpoint_millis);
-  tuning.keep_days = options.keep_days.value_or(tuning.keep_days);
-  return tuning;
-}
-
-Result<Exit> run_to_end(Engine& engine, const config::ConnectionFile& file,
-                        const scheduler::StartOptions& start, const Options& options) {
-  if (options.json && file.connection.target().file().path() == "-")
+Result<Exit> run_here(Engine& engine, scheduler::Launcher::Command command, Options options) {
+  if (options.json && command.file.connection.target().file().path() == "-")
     return Error::invalid("--json and the target cannot share standard output");
-  const std::string id = TRY(engine.api().start(file, start));
+  options.only_failures = command.seed.only_failures();
+  const std::string id = TRY(engine.scheduler().run_now(std::move(command)));
   catch_interruptions();
-  const v1::Run run = TRY(follow(engine.api(), id));
-  TRY(report(engine.api(), run));
-  if (start.only_failures && run.error().empty() &&
-      TRY(engine.api().history().failures().has_any(start.rerun_of))) {
-    say(
-        fmt::format("warning: run {} keeps failures that cannot be run again: malformed rows, rows "
-                    "already written without a key, or those of a section that is gone",
-                    start.rerun_of));
-  }
-  if (options.json) print(to_json(run));
-  return run.state() == v1::Run::FINISHED               ? Exit::kDone
-         : run.state() == v1::Run::FINISHED_WITH_ERRORS ? Exit::kSomeFailed
-                                                        : Exit::kFailed;
+  engine.is_cancelled = [&] {
+    if (interrupted) engine.scheduler().interrupt();
+    return false;
+  };
+  const Result<v1::Run> run = follow(engine, id);
+  if (!run) engine.scheduler().interrupt();
+  TRY(engine.scheduler().join());
+  return report(engine, TRY(Result(run)), options);
+}
+
+v1::Plan rerun_seed(const std::string& run, bool only_failures) {
+  v1::Plan seed;
+  seed.set_rerun_of(run);
+  seed.set_only_failures(only_failures);
+  return seed;
 }
 
 std::string absolute(const std::string& path) {
   return path.empty() || path == "-" ? path : std::filesystem::absolute(path).string();
 }
 
+// Without a server, the run needs this process.
+Result<Exit> go_on_with(api::Channel& api, const v1::Run& run, const Options& options, bool waits) {
+  if (waits || options.server.empty()) return report(api, TRY(follow(api, run.id())), options);
+  print(options.json ? config::to_json(run) : run.id());
+  return Exit::kDone;
+}
+
+template <class Request>
+Result<Exit> ask_to_stop(const Options& options, bool needs_process) {
+  const auto api = TRY(open_api(options));
+  v1::Run run = TRY(api->ask<v1::Run>(about_run<Request>(options.run)));
+  if (options.wait || (needs_process && options.server.empty())) run = TRY(follow(*api, run.id()));
+  const bool is_pending = run.state() == v1::Run::RUNNING || run.state() == v1::Run::QUEUED;
+  say(fmt::format("Run {} {}", run.id(),
+                  is_pending ? "has been asked to stop." : runtime::summarize(run)));
+  if (options.json) print(config::to_json(run));
+  return Exit::kDone;
+}
+
+Result<Exit> rerun_from_queue(const Options& options) {
+  if (!options.file.empty())
+    return Error::invalid("a server runs only what has been applied")
+        .hint("apply the file, then use --latest");
+  const auto api = TRY(open_api(options));
+  auto request = about_run<v1::RerunRequest>(options.run);
+  request.set_only_failures(options.only_failures);
+  request.set_latest_revision(options.latest);
+  request.set_restart(options.restart);
+  if (!options.input.empty())
+    request.set_corrections(TRY(read_file(options.input, kMostInputBytes)));
+  return go_on_with(*api, TRY(api->ask<v1::Run>(request)), options, true);
+}
+
 }  // namespace
 
 Result<Exit> run(const Options& options) {
   config::ConnectionFile file = TRY(config::load_connection(options.file));
-  scheduler::StartOptions start{.restart = options.restart};
+  scheduler::Launcher::Command command{.file = file, .restart = options.restart};
   if (const auto exported =
           options.input.empty() ? std::nullopt : runtime::exported_from(absolute(options.input))) {
-    start = {options.restart, *exported, true, absolute(options.input)};
+    command.seed = rerun_seed(*exported, true);
+    command.corrections = absolute(options.input);
   } else if (!options.input.empty()) {
     if (!file.connection.source().has_file())
       return Error::invalid("--input needs a connection whose source is a file");
     file.connection.mutable_source()->mutable_file()->set_path(absolute(options.input));
   }
-  return run_to_end(*TRY(Engine::open(options.state, tuning_of(options))), file, start, options);
+  return run_here(*TRY(Engine::open(options.settings)), command, options);
 }
 
 Result<Exit> rerun(const Options& options) {
   if (!options.input.empty() && !options.only_failures)
     return Error::invalid("--input needs --failed");
-  const auto engine = TRY(Engine::open_existing(options.state, tuning_of(options)));
-  const std::string id = runtime::whole_id(TRY(engine->api().find(options.run)).id());
-  const auto plan = engine->api().history().plan(id);
-  if (!plan)
-    return Error::invalid("run {} failed before it had read anything", id)
-        .hint("use `penstock run`");
-  const config::ConnectionFile pinned{
-      plan->connection(), {plan->systems().begin(), plan->systems().end()}, {}, plan->folder()};
+  if (!options.server.empty() || options.latest) return rerun_from_queue(options);
+  TRY(check_state_exists(options));
+  const auto engine = TRY(Engine::open(options.settings));
+  const v1::Plan plan = TRY(engine->scheduler().plan_to_repeat(options.run));
+  const config::ConnectionFile file =
+      options.file.empty() ? runtime::pinned_in(plan) : TRY(config::load_connection(options.file));
   // Repeating a rerun of failures must not load the whole source.
-  const bool only_failures = options.only_failures || plan->only_failures();
-  return run_to_end(*engine,
-                    options.file.empty() ? pinned : TRY(config::load_connection(options.file)),
-                    {options.restart, id, only_failures, absolute(options.input)}, options);
+  return run_here(*engine,
+                  {file, rerun_seed(plan.run(), options.only_failures || plan.only_failures()),
+                   options.restart, absolute(options.input)},
+                  options);
+}
+
+Result<Exit> start(const Options& options) {
+  const auto api = TRY(open_api(options));
+  v1::StartRunRequest request;
+  request.set_connection(options.connection);
+  request.set_idempotency_key(options.key);
+  request.set_restart(options.restart);
+  if (!options.input.empty()) request.set_payload(TRY(read_file(options.input, kMostInputBytes)));
+  if (options.input != "-")
+    request.set_payload_name(valid_utf8(std::filesystem::path(options.input).filename().string()));
+  return go_on_with(*api, TRY(api->ask<v1::Run>(request)), options, options.wait);
+}
+
+Result<Exit> watch(const Options& options) {
+  const auto api = TRY(open_api(options));
+  return report(*api, TRY(follow(*api, options.run)), options);
+}
+
+Result<Exit> resume(const Options& options) {
+  const auto api = TRY(open_api(options));
+  return go_on_with(*api, TRY(api->ask<v1::Run>(about_run<v1::ResumeRunRequest>(options.run))),
+                    options, options.wait);
+}
+
+Result<Exit> pause(const Options& options) {
+  return ask_to_stop<v1::PauseRunRequest>(options, false);
+}
+Result<Exit> cancel(const Options& options) {
+  return ask_to_stop<v1::CancelRunRequest>(options, true);
 }
 
 }  // namespace penstock::cli

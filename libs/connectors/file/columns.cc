@@ -45,16 +45,17 @@ Result<void> visit_rows(const v1::Input& input, const v1::Chunk& chunk,
 
 Result<void> read_columns(const v1::Plan& context, const v1::FileSettings& settings,
                           const std::vector<std::string>& wanted, int64_t most_bytes,
-                          const VisitRow& visit) {
+                          const VisitRow& visit, blobs::Blobs* blobs) {
   v1::Plan plan;
+  if (blobs != nullptr) plan.set_payload(context.payload());
   plan.set_folder(context.folder());
   plan.set_time(context.time());
   plan.mutable_connection()->set_zone(context.connection().zone());
   *plan.mutable_connection()->mutable_source()->mutable_file() = settings;
   std::vector<std::string> notes;
-  TRY(source_connector().prepare(plan, {.needs = {wanted}, .notes = notes}));
+  TRY(source_connector().prepare(plan, {.blobs = blobs, .needs = {wanted}, .notes = notes}));
   const auto no_blobs = blobs::make_folder_blobs("");
-  const auto source = open_inputs(plan, {}, *no_blobs);
+  const auto source = open_inputs(plan, {}, blobs != nullptr ? *blobs : *no_blobs);
   for (v1::Chunk chunk; !chunk.last();) {
     chunk.Clear();
     TRY(source->read(1 << 20, chunk));

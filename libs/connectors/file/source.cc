@@ -5,6 +5,7 @@
 
 #include "base/identity.h"
 #include "base/text.h"
+#include "config/confinement.h"
 #include "connectors/file/file.h"
 #include "connectors/file/settings.h"
 #include "formats/csv/header.h"
@@ -17,7 +18,9 @@ namespace csv = formats::csv;
 namespace fs = std::filesystem;
 
 Result<File> open_input(const v1::Input& input, blobs::Blobs* blobs) {
-  return input.spooled() ? blobs->open(input.path()) : File::open(input.path());
+  if (input.spooled()) return blobs->open(input.path());
+  TRY(config::check_path(input.path()));
+  return File::open(input.path());
 }
 
 std::string stamp_of(const struct stat& status) {
@@ -81,7 +84,9 @@ class FileSource final : public Source {
 
 // In the order of their names' bytes. A file that exists is never taken for a pattern.
 Result<std::vector<std::string>> find_files(const v1::Plan& plan, const std::string& pattern) {
-  const std::string path = resolve_path(plan.folder(), pattern);
+  const std::string path =
+      pattern == kStandardStream ? pattern : resolve_path(plan.folder(), pattern);
+  TRY(config::check_path(path));
   std::error_code ignored;
   if (pattern.find_first_of("*?[") == std::string::npos || fs::exists(path, ignored))
     return std::vector{path};
@@ -165,8 +170,17 @@ class Connector final : public SourceConnector {
   Result<void> prepare(v1::Plan& plan, const Preparation& preparation) const override {
     const v1::FileSettings& settings = plan.connection().source().file();
     const std::string pattern = TRY(expand_dates(settings.path(), plan.connection(), plan.time()));
-    for (const std::string& path :
-         pattern == kStandardStream ? std::vector{pattern} : TRY(find_files(plan, pattern))) {
+    if (!plan.payload().empty()) {
+      v1::Input& input = *plan.add_inputs();
+      input.set_name(plan.payload_name().empty() ? fs::path(pattern).filename().string()
+                                                 : plan.payload_name());
+      input.set_path(plan.payload());
+      input.set_spooled(true);
+      TRY_WITHIN(describe(settings, preparation, input), "{}", input.name());
+      return {};
+    }
+    for (const std::string& path : TRY(find_files(plan, pattern))) {
+      TRY(config::check_path(path));
       v1::Input& input = *plan.add_inputs();
       const bool is_inside = path.starts_with(plan.folder() + "/");
       input.set_name(path == kStandardStream

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "config/confinement.h"
 #include "connectors/file/file.h"
 #include "connectors/file/settings.h"
 #include "connectors/file/staged_file.h"
@@ -17,16 +18,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kSection = "{section}";
 
-// The file that a chain of symbolic links ends in, which need not exist.
-std::string real_path(const std::string& path) {
-  constexpr int kMostLinks = 40;
-  fs::path real = path;
-  std::error_code ignored;
-  for (int i = 0; i < kMostLinks && fs::is_symlink(real, ignored); ++i)
-    real = real.parent_path() / fs::read_symlink(real, ignored);
-  return real;
-}
-
 // NAME.MARK.EXT
 std::string sibling_of(const std::string& path, const std::string& mark) {
   std::string plain = path;
@@ -37,7 +28,7 @@ std::string sibling_of(const std::string& path, const std::string& mark) {
 
 std::string staged_path(const v1::Plan& plan, int section, int epoch) {
   return fmt::format("{}/.penstock-{}-{}-{}.part",
-                     folder_of(real_path(plan.outputs(section).path())), plan.run(), section,
+                     folder_of(follow_links(plan.outputs(section).path())), plan.run(), section,
                      epoch);
 }
 
@@ -110,7 +101,7 @@ class FileTarget final : public Target {
       if (std::error_code ignored;
           read_everything || output.is_stream || !fs::exists(output.path, ignored))
         continue;
-      output.path = sibling_of(real_path(output.path), "partial-" + plan_.run());
+      output.path = sibling_of(follow_links(output.path), "partial-" + plan_.run());
       batch.add_log()->set_level(v1::LogEntry::WARNING);
       batch.mutable_log()->rbegin()->set_message(
           fmt::format("as a system was passed over, the old file is kept, and the rows are in {}",
@@ -139,7 +130,7 @@ class FileTarget final : public Target {
       const std::string& path = outputs_[section].path;
       TRY(outputs_[section].is_stream
               ? send(outputs_[section].staged.file(), path)
-              : rename_durably(staged_path(plan_, section, epoch_), real_path(path)));
+              : rename_durably(staged_path(plan_, section, epoch_), follow_links(path)));
     }
     return {};
   }
@@ -165,11 +156,12 @@ class FileTarget final : public Target {
 
   Result<File> create(int section) const {
     const std::string& path = plan_.outputs(section).path();
+    TRY(config::check_path(path));
     if (is_stream(path)) return File::temporary();
     struct stat old{};
     const bool replaces = stat(path.c_str(), &old) == 0;
     if (replaces && access(path.c_str(), W_OK) != 0) return Error::system("replace", path);
-    TRY(make_folders(folder_of(real_path(path))));
+    TRY(make_folders(folder_of(follow_links(path))));
     File file = TRY_WITHIN(File::open(staged_path(plan_, section, epoch_),
                                       O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600 : 0666),
                            "{}", path);
@@ -198,7 +190,10 @@ class FileTarget final : public Target {
   }
 
   static Result<void> copy_start(const std::string& path, int64_t bytes, StagedFile& to) {
-    File from = TRY(File::open(path));
+    auto opened = File::open(path);
+    if (!opened)
+      return opened.error().as(Error::Kind::kTransient);  // The next epoch starts afresh.
+    File from = opened.take();
     std::string block(1 << 20, '\0');
     while (const size_t got =
                TRY(from.read(block.data(), std::min<size_t>(block.size(), bytes - to.size()))))
@@ -277,6 +272,7 @@ class Connector final : public TargetConnector {
           path == kStandardStream
               ? path
               : resolve_path(plan.folder(), replace_all(path, kSection, output.section())));
+      TRY(config::check_path(output.path()));
       if (std::error_code ignored;
           path != kStandardStream &&
           (path.ends_with('/') || fs::is_directory(output.path(), ignored))) {
@@ -285,7 +281,7 @@ class Connector final : public TargetConnector {
       if (is_stream(output.path())) continue;
       if (plan.only_failures()) output.set_path(sibling_of(output.path(), "rerun-" + plan.run()));
       std::error_code error;
-      const std::string real = fs::weakly_canonical(real_path(output.path()), error);
+      const std::string real = fs::weakly_canonical(follow_links(output.path()), error);
       if (error) return Error::fatal("cannot write {}: {}", output.path(), error.message());
       if (!files.insert(real).second)
         return Error::fatal("two sections would both write the file {}", real);

@@ -4,8 +4,10 @@
 #include <mutex>
 
 #include "base/text.h"
+#include "config/confinement.h"
 #include "connectors/drivers.h"
-#include "connectors/mysql/url.h"
+#include "net/address.h"
+#include "net/url.h"
 
 namespace penstock::connectors {
 namespace {
@@ -216,7 +218,12 @@ class MysqlSession final : public Session {
 Result<std::unique_ptr<Session>> connect_mysql(const std::string& text) {
   static std::once_flag started;
   std::call_once(started, [] { mysql_library_init(0, nullptr, nullptr); });
-  MysqlUrl url = TRY(MysqlUrl::parse(text));
+  auto parsed = net::ServerUrl::parse(text, 3306, {"ssl", "ssl_ca", "socket"});
+  if (!parsed || parsed->path.empty() || (parsed->scheme != "mysql" && parsed->scheme != "mariadb"))
+    return Error::fatal("the URL is not like mysql://user:password@host:3306/database")
+        .hint("after a ? may come ssl=false, ssl_ca=FILE and socket=PATH");
+  net::ServerUrl& url = *parsed;
+  TRY(config::check_host(url.host));
   Connection connection(mysql_init(nullptr));
   const auto set = [&](mysql_option option, const auto& value) {
     mysql_options(connection.get(), option, &value);
@@ -224,8 +231,8 @@ Result<std::unique_ptr<Session>> connect_mysql(const std::string& text) {
   const std::string& socket = url.options["socket"];
   const std::string& authority = url.options["ssl_ca"];
   const my_bool secure =
-      url.options["ssl"] != "false" &&
-              (!is_this_machine(url.host) || !authority.empty() || url.options["ssl"] == "true")
+      url.options["ssl"] != "false" && (!net::is_this_machine(url.host) || !authority.empty() ||
+                                        url.options["ssl"] == "true")
           ? 1
           : 0;
   set(MYSQL_OPT_SSL_ENFORCE, secure);
@@ -238,13 +245,12 @@ Result<std::unique_ptr<Session>> connect_mysql(const std::string& text) {
       socket.empty() && !url.host.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET);
   MYSQL* handle = connection.get();
   if (mysql_real_connect(handle, url.host.empty() ? "localhost" : url.host.c_str(),
-                         url.user.c_str(), url.password.c_str(), url.database.c_str(), url.port,
+                         url.user.c_str(), url.password.c_str(), url.path.c_str(), url.port,
                          socket.empty() ? nullptr : socket.c_str(), CLIENT_FOUND_ROWS) == nullptr) {
     return error_of(mysql_errno(handle), mysql_sqlstate(handle), mysql_error(handle));
   }
   auto session = std::make_unique<MysqlSession>(
-      std::move(connection),
-      fmt::format("mysql {}:{}{}/{}", url.host, url.port, socket, url.database));
+      std::move(connection), fmt::format("mysql {}:{}{}/{}", url.host, url.port, socket, url.path));
   // A strict mode refuses what the default may cut short. A slow target must not time the source
   // out.
   TRY(

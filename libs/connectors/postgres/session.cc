@@ -4,7 +4,9 @@
 
 #include "base/base64.h"
 #include "base/text.h"
+#include "config/confinement.h"
 #include "connectors/drivers.h"
+#include "net/address.h"
 
 namespace penstock::connectors {
 namespace {
@@ -272,8 +274,11 @@ Result<std::unique_ptr<Session>> connect_postgres(const std::string& url) {
   const std::string host = setting(options.get(), "host");
   if (host.find('@') != std::string::npos && host[0] != '/')
     return Error::fatal("the URL has a second @").hint("in a password, write @ as %40");
-  const bool stays_here = is_this_machine(host) &&
-                          is_this_machine(setting(options.get(), "hostaddr")) &&
+  const std::string hosts = host + "," + setting(options.get(), "hostaddr");
+  for (std::string_view rest = hosts; !rest.empty();)
+    TRY(config::check_host(std::string(take_until(rest, ','))));
+  const bool stays_here = net::is_this_machine(host) &&
+                          net::is_this_machine(setting(options.get(), "hostaddr")) &&
                           setting(options.get(), "service").empty();
   const bool insists = !stays_here && setting(options.get(), "sslmode").empty();
   const std::array<const char*, 6> keys{"connect_timeout", "fallback_application_name", "sslmode",

@@ -92,10 +92,15 @@ std::string_view type_for(const NewColumn& column, Family family) {
 
 }  // namespace
 
-Result<std::vector<v1::Table>> describe_all(Session& session) {
+Result<std::vector<v1::Table>> describe_range(Session& session, const std::string& after,
+                                              size_t most) {
+  Session::Texts listed = TRY(session.list(Listing::kTables, "", ""));
+  std::ranges::sort(listed, {}, shown_name);
   std::vector<v1::Table> tables;
-  for (const auto& row : TRY(session.list(Listing::kTables, "", "")))
-    tables.emplace_back(TRY(describe(session, row[0], row[1]))).set_name(shown_name(row));
+  for (const auto& row : listed) {
+    if (shown_name(row) > after && tables.size() < most)
+      tables.emplace_back(TRY(describe(session, row[0], row[1]))).set_name(shown_name(row));
+  }
   return tables;
 }
 

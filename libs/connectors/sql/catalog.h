@@ -5,8 +5,9 @@
 // What a database holds. Names are found by their exact spelling, else as loose_name() has them.
 namespace penstock::connectors::sql {
 
-// A name has its schema if it needs that.
-Result<std::vector<v1::Table>> describe_all(Session& session);
+// So many tables, by name, past that one. A name has its schema if it needs that.
+Result<std::vector<v1::Table>> describe_range(Session& session, const std::string& after,
+                                              size_t most);
 Result<std::optional<v1::Table>> find_table(Session& session, const std::string& name);
 // An error, with a suggestion, if there is none.
 Result<v1::Table> describe_table(Session& session, const std::string& name);

@@ -130,13 +130,6 @@ Error error_for_state(std::string_view state, std::string message) {
           std::move(message)};
 }
 
-bool is_this_machine(std::string_view host) {
-  const bool is_loopback =
-      host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string_view::npos;
-  return host.find(',') == std::string_view::npos &&
-         (host.empty() || host[0] == '/' || host == "localhost" || host == "::1" || is_loopback);
-}
-
 Cell cell_from_text(std::string_view text, v1::ValueType type, Arena& arena) {
   switch (type) {
     case v1::INTEGER:

@@ -123,7 +123,7 @@ Result<std::unique_ptr<Session>> connect(const v1::Plan& plan, const std::string
 
 // For drivers. By the standard's five-character state.
 Error error_for_state(std::string_view state, std::string message);
-bool is_this_machine(std::string_view host);
+
 // What most databases print for a value of that type, as a cell.
 Cell cell_from_text(std::string_view text, v1::ValueType type, Arena& arena);
 // A parameter as most databases read it: binary is decoded, and a datetime has a space.

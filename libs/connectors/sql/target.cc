@@ -47,18 +47,16 @@ class SqlTarget final : public Target, delivery::Destination {
           "the target has no checkpoint of this run, though {} records were written to it",
           stored.position().rows());
     shapes_ = TRY(delivery::Shape::of(plan_));
-    for (int i = 0; i < plan_.outputs_size(); ++i)
-      writers_.push_back(TRY(TableWriter::open(*session_, plan_, i, shapes_[i])));
-    delivery_.emplace(plan_, shapes_, static_cast<delivery::Destination&>(*this), watchlist_,
-                      TRY(settings()));
     return kept.value_or(v1::Checkpoint());
   }
 
   Result<void> write(v1::Batch& batch) override {
+    if (!delivery_) TRY(open_tables());
     TRY(begin());
     return delivery_->write(batch);
   }
   Result<void> finish(v1::Batch& batch, bool read_everything) override {
+    if (!delivery_) TRY(open_tables());
     return delivery_->finish(batch, read_everything);
   }
   bool allows_checkpoints() const override {
@@ -76,6 +74,15 @@ class SqlTarget final : public Target, delivery::Destination {
   delivery::Object& object(int section) override { return *writers_[section]; }
   Result<void> begin_attempt() override { return session_->begin_attempt(); }
   Result<void> end_attempt(bool keep) override { return session_->end_attempt(keep); }
+
+  // Not in open(), so that a run can be cancelled while someone holds a lock on its table.
+  Result<void> open_tables() {
+    for (int i = 0; i < plan_.outputs_size(); ++i)
+      writers_.push_back(TRY(TableWriter::open(*session_, plan_, i, shapes_[i])));
+    delivery_.emplace(plan_, shapes_, static_cast<delivery::Destination&>(*this), watchlist_,
+                      TRY(settings()));
+    return {};
+  }
 
   Result<void> begin() {
     return std::exchange(in_transaction_, true) ? Result<void>() : session_->begin();

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "config/confinement.h"
 #include "connectors/drivers.h"
 #include "sqlite/database.h"
 
@@ -39,7 +40,8 @@ class SqliteSession final : public Session {
     query_ = TRY(database_.query(kListings.at(static_cast<size_t>(listing))));
     if (listing != Listing::kTables) query_->bind_text(table);
     Texts rows = TRY(read_texts());
-    for (size_t i = 0; listing == Listing::kColumns && i < rows.size(); ++i) rows[i][5] = comparison_of(table, rows[i][0], ascii_lower(rows[i][1]));
+    for (size_t i = 0; listing == Listing::kColumns && i < rows.size(); ++i)
+      rows[i][5] = comparison_of(table, rows[i][0], ascii_lower(rows[i][1]));
     return rows;
   }
 
@@ -95,11 +97,18 @@ class SqliteSession final : public Session {
 
  private:
   // With no affinity for text or whole numbers, 1 and 1.0 are equal.
-  const char* comparison_of(const std::string& table, const std::string& column, const std::string& type) const {
+  const char* comparison_of(const std::string& table, const std::string& column,
+                            const std::string& type) const {
     const char* collation = nullptr;
     const auto has = [&](const char* part) { return type.find(part) != std::string::npos; };
-    if (sqlite3_table_column_metadata(database_.handle(), nullptr, table.c_str(), column.c_str(), nullptr, &collation, nullptr, nullptr, nullptr) != SQLITE_OK || !(has("char") || has("text") || has("int"))) return "0";
-    return equals_ignoring_case(collation, "binary") ? "1" : equals_ignoring_case(collation, "nocase") ? "2" : "0";
+    if (sqlite3_table_column_metadata(database_.handle(), nullptr, table.c_str(), column.c_str(),
+                                      nullptr, &collation, nullptr, nullptr,
+                                      nullptr) != SQLITE_OK ||
+        !(has("char") || has("text") || has("int")))
+      return "0";
+    return equals_ignoring_case(collation, "binary")   ? "1"
+           : equals_ignoring_case(collation, "nocase") ? "2"
+                                                       : "0";
   }
 
   // SQLite's own text has only 15 digits.
@@ -118,8 +127,11 @@ class SqliteSession final : public Session {
 }  // namespace
 
 Result<std::unique_ptr<Session>> connect_sqlite(const std::string& path, bool may_create) {
+  TRY(config::check_path(path));
   sqlite::Database database = TRY(
       sqlite::Database::open(path, SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0)));
+  // With ATTACH or VACUUM INTO, a query could reach any file.
+  sqlite3_limit(database.handle(), SQLITE_LIMIT_ATTACHED, 0);
   TRY(database.execute("PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768"));
   std::error_code ignored;
   return std::make_unique<SqliteSession>(std::move(database),

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+
+#include "api/access.h"
+
+namespace penstock::api {
+
+// What every call passes, whichever way it came: the token, the rate limit, the role, the audit log
+// and the metrics. Any thread may call it.
+class Gate {
+ public:
+  Gate(store::Store& store, const Methods& methods, double calls_per_second)
+      : access_(store), methods_(methods), calls_per_second_(calls_per_second) {}
+
+  const Methods& methods() const { return methods_; }
+  // `authorization` is the header's value.
+  Result<v1::Token> admit(const Method& method, std::string_view authorization);
+  Result<void> invoke(const Message& request, const Call& call, const Emit& emit) const;
+
+ private:
+  struct Allowance {
+    double calls;
+    std::chrono::steady_clock::time_point counted;
+  };
+
+  Result<v1::Token> identify(std::string_view authorization);
+  Result<void> perform(const Method& method, const Message& request, const Call& call,
+                       const Emit& emit) const;
+
+  const Access access_;
+  const Methods& methods_;
+  const double calls_per_second_;
+  std::mutex mutex_;
+  std::map<std::string, Allowance> allowances_;  // By token.
+};
+
+}  // namespace penstock::api
