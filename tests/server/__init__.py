@@ -1,0 +1,1 @@
+"""`penstock serve` and its clients."""
