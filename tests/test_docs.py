@@ -47,6 +47,18 @@ def test_the_reference_is_up_to_date():
     assert reference.REFERENCE.read_text() == fresh, "run tools/reference.py"
 
 
+def test_the_table_of_methods_is_up_to_date():
+    page = reference.API.read_text()
+    fresh = reference.render_api(page, reference.API_PROTO.read_text())
+    assert page == fresh, "run tools/reference.py"
+
+
+def test_a_method_without_a_comment_is_found():
+    proto = reference.API_PROTO.read_text().replace("  // Lists tokens.\n", "")
+    with pytest.raises(ValueError, match="lacks its comment"):
+        reference.render_api("", proto)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_relative_links_lead_somewhere(page):
     for link in re.findall(r"\]\(([^)\s]+)\)", re.sub("`[^`\n]*`", "", prose(page))):

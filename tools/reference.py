@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes docs/reference.md from the comments in connection.proto."""
+"""Writes docs/reference.md, and the methods in docs/api.md, from the protos' comments."""
 
 import re
 import sys
@@ -9,6 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PROTO = ROOT / "proto/penstock/v1/connection.proto"
 REFERENCE = ROOT / "docs/reference.md"
+API_PROTO = ROOT / "proto/penstock/v1/api.proto"
+API = ROOT / "docs/api.md"
 
 INTRODUCTION = """\
 # Reference
@@ -17,6 +19,11 @@ Every setting of a connection file. `tools/reference.py` writes this page from t
 [connection.proto](../proto/penstock/v1/connection.proto), so edit those instead.
 
 A file holds one [Connection](#connection) and any [System](#system) documents that it uses.
+"""
+METHODS_HEADING = "## Methods\n"
+METHODS_INTRODUCTION = """\
+`tools/reference.py` writes the rest of this page from [api.proto](../proto/penstock/v1/api.proto),
+which also describes each request and reply. A call marked * goes into the audit log.
 """
 SCALARS = {
     "string": "text",
@@ -29,6 +36,12 @@ BLOCK = re.compile(r"(message|enum|oneof) (\w+) \{")
 MEMBER = re.compile(
     r"(?:(?:optional|(?P<list>repeated)) )?"
     r"(?:(?:map<string, (?P<map>[\w.]+)>|(?P<type>[\w.]+)) )?(?P<name>\w+) = \d+;"
+)
+COMMENT = r"(?P<comment>(?: *//.*\n)+)"
+SERVICE = re.compile(COMMENT + r"service (?P<name>\w+) \{\n(?P<body>(?:.*\n)*?)\}")
+METHOD = re.compile(
+    COMMENT + r" *rpc (?P<name>\w+)\(.*\{\s*"
+    r"option \(route\) = \{\s*role: (?P<role>\w+)(?P<route>[^;]*)"
 )
 
 
@@ -118,11 +131,37 @@ def render(definitions: list[Definition]) -> str:
     return "\n".join([INTRODUCTION, *map(section, definitions)])
 
 
+def comment_of(found: re.Match[str]) -> str:
+    return " ".join(line.strip(" /") for line in found["comment"].splitlines())
+
+
+def method_row(method: re.Match[str]) -> str:
+    name = f"`{method['name']}`" + (" \\*" if "audited: true" in method["route"] else "")
+    paths = "<br>".join(f"`{path}`" for path in re.findall(r'http: "(.*?)"', method["route"]))
+    role = method["role"].lower() + (", starter" if "for_starters: true" in method["route"] else "")
+    return f"| {name} | {paths} | {role} | {comment_of(method)} |"
+
+
+def render_api(page: str, proto: str) -> str:
+    """Replaces everything after the heading of the methods."""
+    lines, count = [METHODS_HEADING, METHODS_INTRODUCTION], 0
+    for service in SERVICE.finditer(proto):
+        rows = [method_row(method) for method in METHOD.finditer(service["body"])]
+        lines += [f"### {service['name']}", "", comment_of(service), ""]
+        lines += ["| Method | HTTP | Role | Does |", "|---|---|---|---|", *rows, ""]
+        count += len(rows)
+    if count != len(re.findall(r"^ *rpc ", proto, re.MULTILINE)):
+        raise ValueError(f"{API_PROTO.name}: a service or a method lacks its comment or its route")
+    return page.partition(METHODS_HEADING)[0] + "\n".join(lines)
+
+
 def main() -> None:
     definitions = parse(PROTO.read_text(encoding="utf-8"))
     if missing := uncommented(definitions):
         sys.exit(f"{PROTO.name} has no comment on {', '.join(missing)}")
     REFERENCE.write_text(render(definitions), encoding="utf-8")
+    page = render_api(API.read_text(encoding="utf-8"), API_PROTO.read_text(encoding="utf-8"))
+    API.write_text(page, encoding="utf-8")
 
 
 if __name__ == "__main__":
