@@ -29,6 +29,10 @@ class Api:
         with self._call("POST", path, json.dumps(fields)) as reply:
             return json.load(reply)
 
+    def delete(self, path: str) -> None:
+        with self._call("DELETE", path) as reply:
+            reply.read()
+
     def text(self, path: str) -> str:
         with self._call("GET", path) as reply:
             return reply.read().decode()
