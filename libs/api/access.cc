@@ -28,10 +28,8 @@ Result<bool> Access::add_first_token(const std::string& secret) const {
   v1::Token token;
   token.set_owner("first administrator");
   token.set_role(v1::ADMIN);
-  const Result<void> added =
-      store_.commit(std::array{store::Change{kFirstToken, "", 0}, issue(token, secret)});
-  if (!added && added.error().kind() != Error::Kind::kConflict) return added.error();
-  return static_cast<bool>(added);
+  return store::commit_unless_changed(
+      store_, std::array{store::Change{kFirstToken, "", 0}, issue(token, secret)});
 }
 
 Result<bool> Access::has_had_token() const { return TRY(store_.get(kFirstToken)).version != 0; }

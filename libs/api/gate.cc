@@ -84,6 +84,9 @@ Result<void> Gate::invoke(const Message& request, const Call& call, const Emit& 
   entry.set_email(call.caller.email());
   entry.set_method(method.name());
   entry.set_subject(subject_of(request));
+  // It would mean another run by the time that someone reads it.
+  if (entry.subject() == "last" && request.GetDescriptor()->field(0)->name() == "run")
+    entry.set_subject(TRY(runs_.newest()));
   // Beforehand, so that no crash leaves a change without its entry.
   const std::string id = new_id();
   Result<void> outcome = access_.put_audit_entry(id, entry);

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "api/access.h"
+#include "runtime/runs.h"
 
 namespace penstock::api {
 
@@ -12,7 +13,7 @@ namespace penstock::api {
 class Gate {
  public:
   Gate(store::Store& store, const Methods& methods, double calls_per_second)
-      : access_(store), methods_(methods), calls_per_second_(calls_per_second) {}
+      : access_(store), runs_(store), methods_(methods), calls_per_second_(calls_per_second) {}
 
   const Methods& methods() const { return methods_; }
   // `authorization` is the header's value.
@@ -30,6 +31,7 @@ class Gate {
                        const Emit& emit) const;
 
   const Access access_;
+  const runtime::Runs runs_;
   const Methods& methods_;
   const double calls_per_second_;
   std::mutex mutex_;

@@ -132,9 +132,10 @@ void answer_http(Gate& gate, net::Exchange& exchange) {
   const auto caller = gate.admit(*match.method, exchange.header("Authorization"));
   if (!caller) return refuse_http(exchange, caller.error());
   auto body = exchange.read_body();
-  if (!body)
-    return refuse_http(exchange, body.error(),
-                       body.error().kind() == Error::Kind::kOverLimit ? 413 : 400);
+  if (!body && body.error().kind() == Error::Kind::kOverLimit)
+    return refuse_http(exchange, body.error().hint("the server's --max-request-mib sets that"),
+                       413);
+  if (!body) return refuse_http(exchange, body.error(), 400);
   const auto request = make_request(match, exchange, query, body.take());
   if (!request) return refuse_http(exchange, request.error());
   perform(gate, match, **request, {*caller, [&] { return exchange.stream().has_hung_up(); }},

@@ -21,10 +21,17 @@ Result<void> from_json(std::string_view json, google::protobuf::Message& message
   const auto status =
       google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &message, options);
   if (status.ok()) return {};
-  // The later lines repeat the text, which may hold a secret.
-  const std::string problem = status.message().ToString();
+  // The library repeats the value and the text around it, which may hold a secret.
+  std::string problem = status.message().ToString();
+  problem.resize(std::min({problem.size(), problem.find('\n'), size_t{100'000}}));
+  const bool is_about_secret = problem.ends_with("Secret");
+  if (const size_t value = problem.find("invalid value "); value != std::string::npos)
+    problem.resize(value + std::string_view("invalid value").size());
   return Error::invalid("this is not the JSON of a {}: {}", message.GetDescriptor()->name(),
-                        valid_utf8(problem.substr(0, std::min<size_t>(problem.find('\n'), 200))));
+                        valid_utf8(problem.substr(0, 200)))
+      .hint(is_about_secret
+                ? R"(write a secret as {"plain": …}, {"secret": …}, {"env": …} or {"file": …})"
+                : "");
 }
 
 }  // namespace penstock::config

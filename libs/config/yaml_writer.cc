@@ -1,5 +1,6 @@
 #include "config/yaml_writer.h"
 
+#include "base/result.h"
 #include "base/text.h"
 #include "penstock/v1/connection.pb.h"
 
@@ -93,7 +94,18 @@ std::string yaml_scalar(std::string_view text) {
   const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || is_one_of(c, " _-./"); };
   const bool plain = !text.empty() && is_letter(text[0]) && text.back() != ' ' &&
                      std::ranges::all_of(text, is_plain) && !equals_ignoring_case(text, "null");
-  return plain ? std::string(text) : json_string(text);
+  if (plain) return std::string(text);
+  // YAML forbids, or takes for line ends, some characters that JSON leaves as they are.
+  const std::string json = json_string(text);
+  std::string quoted;
+  for (size_t at = 0; at < json.size();) {
+    const size_t start = at;
+    const auto code = static_cast<uint32_t>(next_code_point(json, at));
+    const bool is_unsafe = (code >= 0x7F && code <= 0x9F) || code == 0x2028 || code == 0x2029 ||
+                           code == 0xFEFF || code == 0xFFFE || code == 0xFFFF;
+    quoted += is_unsafe ? fmt::format("\\u{:04x}", code) : json.substr(start, at - start);
+  }
+  return quoted;
 }
 
 }  // namespace penstock::config

@@ -21,6 +21,7 @@ std::string to_utf8(const icu::UnicodeString& text) {
 // Only locales that ICU has data for: for any other it would fall back to the host's.
 std::string available_id(const std::string& tag) {
   const icu::Locale asked(tag.c_str());
+  if (asked.isBogus() != 0) return "";
   const std::string language = asked.getLanguage();
   std::string best;
   for (int32_t i = 0; i < uloc_countAvailable(); ++i) {

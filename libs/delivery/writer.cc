@@ -11,8 +11,6 @@ namespace penstock::delivery {
 namespace {
 
 constexpr uint32_t kNone = UINT32_MAX;
-constexpr size_t kMostRememberedBytes = 16 << 20;
-constexpr size_t kBytesPerRepeat = 160;
 
 }  // namespace
 
@@ -43,6 +41,16 @@ std::string_view Writer::spell_key(const Cell* row) {
                      spelling_.data() + start, to_lower);
   }
   return spelling_.view();
+}
+
+bool Writer::have_same_key(const Cell* one, const Cell* other) const {
+  for (size_t i = 0; const int column : shape_.key) {
+    const std::string_view text = one[column].text();
+    if (ignores_case_[i++] ? !equals_ignoring_case(text, other[column].text())
+                           : text != other[column].text())
+      return false;
+  }
+  return true;
 }
 
 uint64_t Writer::hash_key(const Cell* row) {
@@ -107,18 +115,19 @@ void Writer::form_units(std::span<Item> items, Arena& arena) {
 void Writer::merge_by_key(std::span<Item> items, Arena& arena) {
   const size_t mask = std::bit_ceil(items.size() * 2) - 1;
   unit_by_hash_.assign(mask + 1, kNone);
-  hashes_.assign(items.size(), 0);
+  hashes_.resize(items.size());
+  for (uint32_t i = 0; i < items.size(); ++i)
+    repeats_.prefetch(hashes_[i] = hash_loosely(items[i].cells));
   for (uint32_t i = 0; i < items.size(); ++i) {
     const Cell* cells = items[i].cells;
     const auto count = static_cast<uint32_t>(units_.size());
     if (shape_.has_key(cells)) {
-      const uint64_t hash = hashes_[i] = hash_loosely(cells);
+      const uint64_t hash = hashes_[i];
       size_t slot = hash & mask;
       while (unit_by_hash_[slot] != kNone && hashes_[units_[unit_by_hash_[slot]].first] != hash)
         slot = (slot + 1) & mask;
       // A key that the target may take for the same one replaces it here, so none moves past it.
-      if (unit_by_hash_[slot] != kNone &&
-          std::string(spell_key(cells)) == spell_key(rows_[unit_by_hash_[slot]])) {
+      if (unit_by_hash_[slot] != kNone && have_same_key(cells, rows_[unit_by_hash_[slot]])) {
         // Later over earlier, field by field. The key keeps its first spelling, as an update would.
         Unit& unit = units_[unit_by_hash_[slot]];
         Cell* merged = arena.allocate_array<Cell>(shape_.width);
@@ -139,19 +148,17 @@ void Writer::merge_by_key(std::span<Item> items, Arena& arena) {
 }
 
 bool Writer::drop_repeat(Item& item, uint64_t key, Arena& arena) {
-  const auto found = repeats_.find(key);
-  if (found == repeats_.end()) return false;
-  if (found->second.row != record::pack_all({item.cells, shape_.width})) {
-    repeats_.erase(found);
-    return false;
-  }
-  const char* packed = arena.copy(found->second.results).data();
+  const char* packed = repeats_.find(key, {item.cells, shape_.width});
+  if (packed == nullptr) return false;
   Cell* results = arena.allocate_array<Cell>(shape_.results.size());
-  for (size_t i = 0; i < shape_.results.size(); ++i) results[i] = record::unpack(packed);
+  for (size_t i = 0; i < shape_.results.size(); ++i) {
+    const Cell kept = record::unpack(packed);
+    results[i] = Cell::of(arena.copy(kept.text()), kept.kind);
+  }
   item.results = results;
   item.outcome = Outcome::kUnchanged;
   item.merged = true;
-  ++hits_;
+
   return true;
 }
 
@@ -159,16 +166,12 @@ void Writer::remember(std::span<const Item> items) {
   for (const Unit& unit : units_) {
     const Item& last = items[unit.last];
     if (!last.outcome || last.outcome == Outcome::kNoMatch || !shape_.has_key(last.cells)) continue;
-    Repeat repeat{record::pack_all({last.cells, shape_.width}),
-                  record::pack_all({last.results, shape_.results.size()})};
-    remembered_bytes_ += repeat.row.size() + repeat.results.size() + kBytesPerRepeat;
-    repeats_[hashes_[unit.last]] = std::move(repeat);
+    repeats_.put(hashes_[unit.last], {last.cells, shape_.width},
+                 {last.results, shape_.results.size()});
   }
-  if (remembered_bytes_ < kMostRememberedBytes) return;
-  // A source whose keys hardly repeat is not worth the effort.
-  remembers_ = hits_ * 20 > repeats_.size();
-  repeats_ = {};
-  remembered_bytes_ = hits_ = 0;
+  if (!repeats_.is_full()) return;
+  remembers_ = repeats_.has_paid_off();
+  repeats_.clear();
 }
 
 Result<void> Writer::attempt(Rows rows, bool keys_differ, Arena& arena) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "delivery/destination.h"
+#include "delivery/repeats.h"
 
 namespace penstock::delivery {
 
@@ -42,12 +41,9 @@ class Writer {
     uint32_t first_row;
     uint32_t rows;
   };
-  struct Repeat {
-    std::string row;  // Packed, as are the results.
-    std::string results;
-  };
 
   std::string_view spell_key(const Cell* row);
+  bool have_same_key(const Cell* one, const Cell* other) const;
   void form_units(std::span<Item> items, Arena& arena);
   void merge_by_key(std::span<Item> items, Arena& arena);
   bool drop_repeat(Item& item, uint64_t key, Arena& arena);
@@ -72,9 +68,7 @@ class Writer {
   std::vector<uint32_t> unit_by_hash_;
   Written written_;
   ByteBuffer spelling_;
-  std::unordered_map<uint64_t, Repeat> repeats_;
-  size_t remembered_bytes_ = 0;
-  size_t hits_ = 0;
+  Repeats repeats_;
 };
 
 }  // namespace penstock::delivery

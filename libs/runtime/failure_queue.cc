@@ -89,9 +89,7 @@ Result<void> FailureQueue::forget_watches_if_empty() const {
     std::vector<store::Change> removals;
     for (const store::Item& item : items)
       removals.push_back({item.key, std::nullopt, item.version});
-    const Result<void> removed = store_.commit(removals);
-    if (!removed && removed.error().kind() != Error::Kind::kConflict) return removed.error();
-    return static_cast<bool>(removed);
+    return store::commit_unless_changed(store_, removals);
   });
 }
 

@@ -102,6 +102,11 @@ Result<v1::RunRecord> Runs::get(const Epoch& epoch) const {
 Result<v1::RunRecord> Runs::get(const std::string& run) const {
   return load<v1::RunRecord>(store_, "run/", run);
 }
+Result<std::string> Runs::newest() const {
+  const std::vector<Item> found = TRY(store_.scan({index("").prefix, "", 1, true}));
+  if (found.empty()) return Error::of(Error::Kind::kNotFound, "there are no runs yet");
+  return found[0].value;
+}
 Result<v1::Plan> Runs::plan(const std::string& run) const {
   return load<v1::Plan>(store_, "plan/", run);
 }

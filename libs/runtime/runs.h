@@ -61,6 +61,7 @@ class Runs {
   // A kConflict unless that epoch is the run's present one.
   Result<v1::RunRecord> get(const Epoch& epoch) const;
   Result<v1::Plan> plan(const std::string& run) const;
+  Result<std::string> newest() const;
   // The run that the connection has to resume or give up.
   Result<std::optional<v1::RunRecord>> unfinished(const std::string& connection) const;
 

@@ -68,6 +68,9 @@ Result<v1::Status> Control::answer(const v1::SetConcurrencyRequest& request) con
   if (named == services_.end())
     return Error::invalid("this process has no service {}", cite(request.service()));
   (*named)->set_concurrency(request.concurrency());
+  if ((*named)->concurrency() != static_cast<size_t>(request.concurrency()))
+    return Error::invalid("the {}'s concurrency is always {}", (*named)->name(),
+                          (*named)->concurrency());
   return answer(v1::GetStatusRequest());
 }
 

@@ -60,6 +60,13 @@ class Store {
   virtual Result<bool> is_locked(const std::string& name) = 0;
 };
 
+// False after a conflict.
+inline Result<bool> commit_unless_changed(Store& store, std::span<const Change> changes) {
+  const Result<void> outcome = store.commit(changes);
+  if (!outcome && outcome.error().kind() != Error::Kind::kConflict) return outcome.error();
+  return static_cast<bool>(outcome);
+}
+
 // Creates the folder, for its owner alone, if it is missing.
 Result<std::unique_ptr<Store>> open_sqlite_store(const std::string& folder);
 

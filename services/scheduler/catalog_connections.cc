@@ -88,7 +88,8 @@ Result<v1::StoredConnection> Catalog::answer(const v1::PutConnectionRequest& req
     stored.set_changed_by(api::describe(call.caller));
     changes.push_back({item.key, stored.SerializeAsString(), item.version});
     changes.push_back({key_of_revision(name, stored.revision()), stored.SerializeAsString(), 0});
-    TRY(store_.commit(changes));
+    // If another change came in between, this one is judged anew.
+    if (!TRY(store::commit_unless_changed(store_, changes))) return answer(request, call);
   }
   stored.mutable_warnings()->Assign(warnings.begin(), warnings.end());
   return stored;

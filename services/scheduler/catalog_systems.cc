@@ -35,8 +35,8 @@ Result<v1::StoredSystem> Catalog::answer(const v1::PutSystemRequest& request,
   *stored.mutable_changed() = runtime::now();
   stored.set_changed_by(api::describe(call.caller));
   changes.push_back({item.key, stored.SerializeAsString(), item.version});
-  TRY(store_.commit(changes));
-  return stored;
+  // If another change came in between, this one is judged anew.
+  return TRY(store::commit_unless_changed(store_, changes)) ? stored : answer(request, call);
 }
 
 Result<v1::StoredSystem> Catalog::answer(const v1::GetSystemRequest& request) const {

@@ -31,12 +31,7 @@ void History::offer(api::Methods& methods) {
 }
 
 Result<v1::RunRecord> History::find(const std::string& run) const {
-  if (run != "last") return runs_.get(run);
-  store::Scan newest = runtime::Runs::index("");
-  newest.limit = 1;
-  const std::vector<store::Item> found = TRY(store_.scan(newest));
-  if (found.empty()) return Error::of(Error::Kind::kNotFound, "there are no runs yet");
-  return runs_.get(found[0].value);
+  return runs_.get(run == "last" ? TRY(runs_.newest()) : run);
 }
 
 Result<v1::RunRecord> History::find_for(const api::Call& call, const std::string& run) const {

@@ -110,7 +110,8 @@ Result<void> Launcher::clear_way(const v1::RunRecord& record, const v1::Plan& se
     return give_up(runs_, *unfinished, kGivenUp);
   return Error::fatal("run {} did not finish, and a fresh run could insert its rows again",
                       unfinished->run().id())
-      .hint("resume or cancel that run, or start with --restart");
+      .hint(fmt::format("{} that run, or start with --restart",
+                        unfinished->checkpoint().aborted() ? "cancel" : "resume or cancel"));
 }
 
 Result<void> Launcher::launch_queued(v1::RunRecord record) {

@@ -185,6 +185,9 @@ Result<v1::Run> Starts::answer(const v1::ResumeRunRequest& request) const {
   v1::RunRecord record = TRY(find_whole(request.run()));
   if (record.queued() && !record.run().has_ended()) return wish(record, std::nullopt);
   if (!record.unfinished()) return wrong_state(record.run(), "resumed");
+  if (record.checkpoint().aborted())
+    return Error::conflict("run {} cannot be resumed, as it was aborted", record.run().id())
+        .hint("run its failure again, or cancel it");
   const auto lock =
       record.queued() ? nullptr : TRY(lock_connection(context_.store, record.run().connection()));
   record.set_queued(true);

@@ -66,6 +66,7 @@ Result<Exit> ask_to_stop(const Options& options, bool needs_process) {
   const bool is_pending = run.state() == v1::Run::RUNNING || run.state() == v1::Run::QUEUED;
   say(fmt::format("Run {} {}", run.id(),
                   is_pending ? "has been asked to stop." : runtime::summarize(run)));
+  if (run.state() == v1::Run::FAILED) say("It has been given up, so later runs start afresh.");
   if (options.json) print(config::to_json(run));
   return Exit::kDone;
 }

@@ -200,14 +200,13 @@ Result<void> Producer::deliver(std::span<const Outgoing> messages) {
 Result<std::unique_ptr<Consumer>> Consumer::open(const KafkaSettings& settings,
                                                  const std::string& topic,
                                                  std::optional<Start> start, Handler handler) {
-  // The shortest session that brokers allow, as a dead member's partitions wait that long.
-  const Properties tuning{{"session.timeout.ms", "6000"},
-                          {"heartbeat.interval.ms", "500"},
-                          {"auto.commit.interval.ms", "500"},
-                          {"fetch.wait.max.ms", "100"},
-                          {"fetch.error.backoff.ms", "100"},
-                          {"fetch.max.bytes", "4194304"},
-                          {"partition.assignment.strategy", "roundrobin"}};
+  // The shortest session that brokers allow, as a dead member's partitions wait that long. After a
+  // broker's restart, a stuck commit keeps its member from joining until the socket's time is up.
+  const Properties tuning{
+      {"socket.timeout.ms", "4000"},    {"session.timeout.ms", "6000"},
+      {"heartbeat.interval.ms", "500"}, {"auto.commit.interval.ms", "500"},
+      {"fetch.wait.max.ms", "100"},     {"fetch.error.backoff.ms", "100"},
+      {"fetch.max.bytes", "4194304"},   {"partition.assignment.strategy", "roundrobin"}};
   const Properties fixed{{"group.id", start ? topic + ".direct" : topic},
                          {"enable.auto.commit", start ? "false" : "true"},
                          {"enable.auto.offset.store", "false"},

@@ -37,7 +37,9 @@ constexpr std::array kListings{
     "greatest(atttypmod, t.typtypmod) m WHERE attrelid = $1::regclass AND attnum > 0 AND NOT "
     "attisdropped ORDER BY attnum",
 
-    "SELECT indexrelid, (indisunique OR indisexclusion)::int + indisprimary::int, attname FROM "
+    "SELECT indexrelid, CASE WHEN indisprimary THEN 2 WHEN indisunique AND indisvalid AND indpred "
+    "IS NULL THEN 1 "
+    "WHEN indisunique OR indisexclusion THEN 3 ELSE 0 END, attname FROM "
     "pg_index "
     "CROSS JOIN unnest(indkey) WITH ORDINALITY k(number, place) LEFT JOIN pg_attribute ON attrelid "
     "= indrelid AND attnum = number "
@@ -153,7 +155,7 @@ class PostgresSession final : public Session {
     std::string command = "COPY " + load.table;
     for (const std::string& column : load.columns)
       command += (&column == load.columns.data() ? " (" : ", ") + column;
-    reply_.reset(PQexec(handle(), (command + ") FROM STDIN").c_str()));
+    reply_.reset(PQexec(handle(), (std::exchange(held_, "") + command + ") FROM STDIN").c_str()));
     if (PQresultStatus(reply_.get()) != PGRES_COPY_IN) return finish();
     for (const Cell* const& row : load.rows) {
       for (const int cell : load.cells) {
@@ -172,14 +174,20 @@ class PostgresSession final : public Session {
   }
 
   Result<void> run_several(const char* commands) {
-    reply_.reset(PQexec(handle(), commands));
+    reply_.reset(PQexec(handle(), (std::exchange(held_, "") + commands).c_str()));
     return finish();
   }
 
  private:
   PGconn* handle() const { return connection_.get(); }
 
+  Result<void> execute_soon(const std::string& command) override {
+    held_ += command + ";";
+    return {};
+  }
+
   Result<void> send(const std::string& text, const std::vector<Cell>& cells, bool prepares) {
+    if (!held_.empty()) TRY(run_several(""));
     arena_.reset();
     std::vector<const char*> values;
     for (const Cell cell : cells) {
@@ -249,6 +257,7 @@ class PostgresSession final : public Session {
   const Dialect dialect_{Family::kPostgres};
   Connection connection_;
   Reply reply_;
+  std::string held_;  // Commands that go with the next, to spare a round trip.
   std::map<std::string, std::string> prepared_;
   std::map<std::string, bool> copyable_;
   ByteBuffer buffer_;

@@ -58,6 +58,7 @@ Result<v1::Table> describe(Session& session, const std::string& schema, const st
   for (const auto& row : TRY(session.list(Listing::kIndexes, schema, name))) {
     if (std::exchange(latest, row[0]) != row[0]) table.add_indexes()->set_unique(row[1] != "0");
     table.mutable_indexes()->rbegin()->add_columns(row[2]);
+    table.mutable_indexes()->rbegin()->set_partial(row[1] == "3");
     if (row[1] == "2") table.add_primary_key(row[2]);
   }
   latest.reset();

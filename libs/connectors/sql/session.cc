@@ -69,10 +69,15 @@ Result<void> Session::commit() {
   return {};
 }
 
+Result<void> Session::execute_soon(const std::string& command) {
+  TRY(execute(command));
+  return {};
+}
+
 Result<void> Session::begin_attempt() {
-  TRY(execute(fmt::format("{} penstock_{}",
-                          dialect().family == Family::kSqlServer ? "SAVE TRANSACTION" : "SAVEPOINT",
-                          ++attempts_)));
+  TRY(execute_soon(fmt::format(
+      "{} penstock_{}", dialect().family == Family::kSqlServer ? "SAVE TRANSACTION" : "SAVEPOINT",
+      ++attempts_)));
   return {};
 }
 
@@ -83,7 +88,7 @@ Result<void> Session::end_attempt(bool keep) {
     TRY(execute(fmt::format("ROLLBACK {} penstock_{}",
                             family == Family::kSqlServer ? "TRANSACTION" : "TO SAVEPOINT", level)));
   if (family != Family::kSqlServer && family != Family::kOther)
-    TRY(execute(fmt::format("RELEASE SAVEPOINT penstock_{}", level)));
+    TRY(execute_soon(fmt::format("RELEASE SAVEPOINT penstock_{}", level)));
   return {};
 }
 

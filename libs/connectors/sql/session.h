@@ -65,9 +65,9 @@ class Session {
   using Texts = std::vector<std::vector<std::string>>;  // Null is empty.
 
   enum class Listing {
-    kTables,      // Schema, name, 1 if the name alone finds it.
-    kColumns,     // Name, type, scale, 1 if nullable, 1 if it has a default, Comparison.
-    kIndexes,     // Name, 1 if unique or 2 if primary, column; in the columns' order.
+    kTables,   // Schema, name, 1 if the name alone finds it.
+    kColumns,  // Name, type, scale, 1 if nullable, 1 if it has a default, Comparison.
+    kIndexes,  // Name, 1 if unique, 2 if primary or 3 if unique among some rows, column; in order.
     kReferences,  // Name, column, other table, other column; likewise.
   };
 
@@ -108,6 +108,8 @@ class Session {
   }
 
  protected:
+  // A command without parameters or rows, which a driver may hold back until its next one.
+  virtual Result<void> execute_soon(const std::string& command);
   // Of the statement that has been started.
   Result<Texts> read_texts();
 

@@ -44,10 +44,17 @@ Result<std::unique_ptr<TableWriter>> TableWriter::open(Session& session, const v
         fmt::format("CAST(NULL AS {}({}))",
                     session.dialect().family == Family::kMysql ? "char" : "varchar", shape.width);
     // A user who may not make temporary tables still gets the rows written.
-    auto stage = writer->create_temporary("stage", writer->all_,
-                                          fmt::format(", 1000000000 AS place, {} AS unset", flags));
+    auto stage = writer->create_temporary(
+        "stage", writer->all_,
+        fmt::format(", 1000000000 AS place, {} AS unset{}", flags,
+                    session.dialect().family == Family::kPostgres ? ", NULL::tid AS hint" : ""));
     if (!stage && stage.error().kind() == Error::Kind::kTransient) return stage.error();
     if (stage) writer->stage_ = *stage;
+    writer->is_key_enforced_ = TRY(writer->enforces_key());
+    std::vector<std::string> quoted_key;
+    for (const int index : shape.key) quoted_key.push_back(writer->names_[index]);
+    if (writer->is_key_enforced_ && session.dialect().family == Family::kPostgres)
+      writer->places_.emplace(session, table.sql_name(), quoted_key);
     // The planner knows nothing of a temporary table, and may scan the whole target for each batch.
     std::vector<std::string> key;
     for (const int index : shape.key) key.push_back(writer->column(index).name());
@@ -66,6 +73,28 @@ bool TableWriter::has_index_for(const v1::Table& table, const std::vector<std::s
   return std::ranges::any_of(table.indexes(), [&](const v1::Table::Index& index) {
     return std::ranges::count(key, index.columns(0)) > 0;
   });
+}
+
+Result<bool> TableWriter::enforces_key() {
+  const auto is_key = [&](const v1::Table::Index& index) {
+    return index.unique() && !index.partial() && index.columns_size() == std::ssize(shape_.key) &&
+           std::ranges::all_of(shape_.key, [&](int key) {
+             return std::ranges::count(index.columns(), column(key).name()) > 0;
+           });
+  };
+  if (std::ranges::none_of(output_.table().indexes(), is_key)) return false;
+  // An index does not cover inheriting tables, and a trigger or a rule may act on a row before it
+  // does.
+  const Statement obstacles =
+      family() == Family::kPostgres
+          ? session_.sql(
+                "SELECT 1 FROM pg_class c WHERE (relhasrules OR (relhassubclass AND relkind <> "
+                "'p') OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT "
+                "tgisinternal)) AND oid = ")
+                << Cell::of(table()) << "::regclass"
+          : session_.sql("SELECT 1 FROM information_schema.triggers WHERE event_object_table = ")
+                << Cell::of(output_.table().name());
+  return TRY(session_.texts(obstacles)).empty();
 }
 
 // Whether one row's fate can depend on another with a different key, so that a set might accept

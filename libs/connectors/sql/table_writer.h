@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/sql/session.h"
+#include "connectors/sql/row_places.h"
 #include "delivery/destination.h"
 
 namespace penstock::connectors::sql {
@@ -39,6 +39,7 @@ class TableWriter final : public delivery::Object {
 
   Result<void> write_rows(Rows rows, bool keys_differ, delivery::Written& written);
   bool order_matters() const;
+  Result<bool> enforces_key();
   bool is_omitted(const Cell* row, int index) const {
     return row[index].kind == CellKind::kUnset && column(index).has_default();
   }
@@ -62,6 +63,7 @@ class TableWriter final : public delivery::Object {
   Result<void> write_set(Rows rows, bool keys_differ, delivery::Written& written);
   Result<void> fill_stage(Rows rows, std::vector<bool>& has_unset);
   Result<void> classify(const std::vector<bool>& has_unset, std::vector<Outcome>& outcomes);
+  Result<bool> insert_if_all_new(Rows rows);
   Result<void> change_set(const std::vector<bool>& has_unset, const std::vector<Outcome>& outcomes);
 
   Result<void> keep(const std::string& seen, const std::vector<int>& columns, Rows rows);
@@ -77,6 +79,11 @@ class TableWriter final : public delivery::Object {
   std::vector<std::string> results_;  // Quoted.
   bool refers_to_itself_ = false;
   std::string stage_;  // Empty if keyed rows go one by one.
+  // These are used only if the table itself refuses a second row with a key.
+  bool is_key_enforced_ = false;
+  std::optional<RowPlaces> places_;
+  size_t all_new_sets_ = 0;  // In a row.
+  size_t sets_before_trust_ = 1;
   std::string seen_keys_;
   std::string seen_parents_;
 };

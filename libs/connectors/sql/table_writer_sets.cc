@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "base/text.h"
 #include "connectors/sql/table_writer.h"
 
@@ -5,6 +7,9 @@
 // target's own types and collations, so the database does all the comparing.
 namespace penstock::connectors::sql {
 namespace {
+
+// The stage's columns after those of a row.
+constexpr std::array kExtras{"place", "unset", "hint"};
 
 std::string is_set(int column) { return fmt::format("substr(s.unset, {}, 1) = '0'", column + 1); }
 
@@ -45,9 +50,8 @@ Result<void> TableWriter::load_temporary(const std::string& name, const std::vec
                                          Rows rows) {
   Load load{.table = name, .cells = columns, .rows = rows};
   for (const int index : columns)
-    load.columns.push_back(index < std::ssize(all_)    ? fmt::format("c{}", index)
-                           : index == std::ssize(all_) ? "place"
-                                                       : "unset");
+    load.columns.push_back(index < std::ssize(all_) ? fmt::format("c{}", index)
+                                                    : kExtras.at(index - all_.size()));
   return session_.load(load);
 }
 
@@ -62,8 +66,10 @@ Result<void> TableWriter::fill_stage(Rows rows, std::vector<bool>& has_unset) {
   Arena arena;
   ByteBuffer text;
   std::vector<const Cell*> staged;
+  const std::vector<Cell> hints =
+      places_ && places_->is_known() ? places_->find(rows, shape_.key, arena) : std::vector<Cell>();
   for (const Cell* row : rows) {
-    Cell* cells = arena.allocate_array<Cell>(width + 2);
+    Cell* cells = arena.allocate_array<Cell>(width + kExtras.size());
     std::copy_n(row, width, cells);
     text.clear();
     text.append_digits(staged.size());
@@ -72,12 +78,14 @@ Result<void> TableWriter::fill_stage(Rows rows, std::vector<bool>& has_unset) {
     for (size_t i = 0; any_unset && i < width; ++i)
       flags[i] = row[i].kind == CellKind::kUnset ? '1' : '0';
     cells[width + 1] = Cell::of({flags, any_unset ? width : 0});
+    if (!hints.empty()) cells[width + 2] = hints[staged.size()];
     staged.push_back(cells);
   }
   std::vector<int> columns = shape_.key;
   columns.insert(columns.end(), values_.begin(), values_.end());
   columns.push_back(static_cast<int>(width));
   if (any_unset) columns.push_back(static_cast<int>(width) + 1);
+  if (!hints.empty()) columns.push_back(static_cast<int>(width) + 2);
   TRY(session_.execute((family() == Family::kPostgres ? "TRUNCATE " : "DELETE FROM ") + stage_));
   return load_temporary(stage_, columns, staged);
 }
@@ -102,17 +110,47 @@ Result<void> TableWriter::classify(const std::vector<bool>& has_unset,
   }
   const std::string absent = fmt::format("t.{} IS NULL", names_[shape_.key[0]]);
   const bool deletes = shape_.action == v1::Section::DELETE;
-  const std::string query = fmt::format(
-      "SELECT s.place, CASE WHEN {0} THEN 0 ELSE 1 END FROM {1} s LEFT JOIN {2} t ON {3} WHERE {4}",
-      absent, stage_, table(), joined_on(shape_.key, "t", "s"),
-      deletes ? "NOT " + absent : absent + " OR " + differs);
-  const Outcome if_absent =
-      shape_.action == v1::Section::UPDATE ? Outcome::kNoMatch : Outcome::kInserted;
-  return session_.each_row(session_.sql(query), [&](const std::vector<Cell>& row) {
-    outcomes[place_in(row)] = row[1].text() == "0" ? if_absent
-                              : deletes            ? Outcome::kDeleted
-                                                   : Outcome::kUpdated;
-  });
+  std::vector<size_t> not_found;
+  const auto compare = [&](const std::string& join, const std::string& which) {
+    const std::string query = fmt::format(
+        "SELECT s.place, CASE WHEN {0} THEN 0 ELSE 1 END FROM {1} s LEFT JOIN {2} t ON {3} WHERE "
+        "{4}({0} OR {5})",
+        absent, stage_, table(), join, which, deletes ? "1 = 1" : differs);
+    return session_.each_row(session_.sql(query), [&](const std::vector<Cell>& row) {
+      row[1].text() == "0"
+          ? not_found.push_back(place_in(row))
+          : void(outcomes[place_in(row)] = deletes ? Outcome::kDeleted : Outcome::kUpdated);
+    });
+  };
+  const std::string by_key = joined_on(shape_.key, "t", "s");
+  const bool has_hints = places_ && places_->is_known();
+  // With IS TRUE, the planner cannot turn to the index after all.
+  TRY(compare(has_hints ? fmt::format("t.ctid = s.hint AND ({}) IS TRUE", by_key) : by_key, ""));
+  if (has_hints && !not_found.empty())
+    TRY(compare(by_key,
+                fmt::format("s.place IN ({}) AND ", fmt::join(std::exchange(not_found, {}), ","))));
+  for (const size_t place : not_found)
+    outcomes[place] = shape_.action == v1::Section::UPDATE ? Outcome::kNoMatch
+                      : deletes                            ? Outcome::kUnchanged
+                                                           : Outcome::kInserted;
+  all_new_sets_ = not_found.size() == outcomes.size() ? all_new_sets_ + 1 : 0;
+  return places_ ? places_->note_found(outcomes.size() - not_found.size()) : Result<void>();
+}
+
+// While a run brings only new rows, asking first is wasted. Each wrong guess makes the next rarer.
+Result<bool> TableWriter::insert_if_all_new(Rows rows) {
+  if (!is_key_enforced_ || shape_.action != v1::Section::UPSERT || !results_.empty() ||
+      all_new_sets_ < sets_before_trust_)
+    return false;
+  TRY(session_.begin_attempt());
+  const Result<void> inserted = insert(rows);
+  if (!inserted && inserted.error().kind() != Error::Kind::kBadRecord) return inserted.error();
+  TRY(session_.end_attempt(static_cast<bool>(inserted)));
+  if (!inserted) {
+    all_new_sets_ = 0;
+    sets_before_trust_ *= 4;
+  }
+  return static_cast<bool>(inserted);
 }
 
 Result<void> TableWriter::change_set(const std::vector<bool>& has_unset,
@@ -145,6 +183,10 @@ Result<void> TableWriter::change_set(const std::vector<bool>& has_unset,
 }
 
 Result<void> TableWriter::write_set(Rows rows, bool keys_differ, delivery::Written& written) {
+  if (TRY(insert_if_all_new(rows))) {
+    std::ranges::fill(written.outcomes, Outcome::kInserted);
+    return {};
+  }
   std::vector<bool> has_unset(all_.size());
   TRY(fill_stage(rows, has_unset));
   if (!keys_differ) {

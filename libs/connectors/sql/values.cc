@@ -96,6 +96,12 @@ class Fitting {
                              cite(column_.name()), column_.type_name());
   }
 
+  bool has_few_decimals(std::string_view text) const {
+    const auto last_mark = std::find_if_not(text.rbegin(), text.rend(), is_digit);
+    return last_mark == text.rend() ||
+           (*last_mark == '.' && last_mark - text.rbegin() <= column_.scale());
+  }
+
   Result<Cell> fit_number(std::string_view text, Workspace& work) const {
     const bool whole = column_.type() == v1::INTEGER;
     // MySQL's boolean is a small integer.
@@ -108,7 +114,7 @@ class Fitting {
     const bool may_lose = family_ == Family::kSqlite
                               ? number.size > 15 && !parse_integer<int64_t>(number.text())
                               : column_.has_scale();
-    if (!may_lose) return number;
+    if (!may_lose || (family_ != Family::kSqlite && has_few_decimals(number.text()))) return number;
     const Significant given(number.text());
     if (family_ == Family::kSqlite
             ? given != Significant(fmt::format(
