@@ -52,7 +52,8 @@ std::string base_letters(std::string_view text) {
   std::string letters = loose_name(text);
   if (is_ascii(letters)) return letters;
   UErrorCode status = U_ZERO_ERROR;
-  const icu::UnicodeString apart = icu::Normalizer2::getNFKDInstance(status)->normalize(icu::UnicodeString::fromUTF8(letters), status);
+  const icu::UnicodeString apart = icu::Normalizer2::getNFKDInstance(status)->normalize(
+      icu::UnicodeString::fromUTF8(letters), status);
   icu::UnicodeString bases;
   for (int32_t i = 0; i < apart.length(); ++i) {
     if (u_charType(apart[i]) != U_NON_SPACING_MARK) bases.append(apart[i]);

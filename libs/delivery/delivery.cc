@@ -149,8 +149,9 @@ Result<void> Delivery::apply_section(int index, uint32_t from, uint32_t to) {
   for (const Row& row : rows) {
     const bool may_have_failed =
         section.rejected[row.record] || plan_.connection().on_error() == v1::Connection::CONTINUE;
-    if (may_have_failed && section.shape.is_keyed() && section.shape.has_key(row.cells))
-      { section.failed_keys.emplace(row.record, row.cells); }
+    if (may_have_failed && section.shape.is_keyed() && section.shape.has_key(row.cells)) {
+      section.failed_keys.emplace(row.record, row.cells);
+    }
   }
   return section.shape.mirrors ? note_presence(index, rows) : Result<void>();
 }
@@ -224,9 +225,12 @@ Result<bool> Delivery::admit(int index, Row& row) {
     for (int column = 0; column < static_cast<int>(shape.width); ++column) {
       if (std::ranges::count(shape.key, column) == 0) row.cells[column] = {};
     }
-  } else if ((retry.may_be_stale() || watchlist_.written_after(section.writer.hash_loosely(row.cells), retry.origin())) && TRY(destination_.object(index).has(row.cells))) {
+  } else if ((retry.may_be_stale() ||
+              watchlist_.written_after(section.writer.hash_loosely(row.cells), retry.origin())) &&
+             TRY(destination_.object(index).has(row.cells))) {
     reject(index, row, -1,
-           "newer work may have written this row, so it is left alone; discard the failure, or send the record again from the source");
+           "newer work may have written this row, so it is left alone; discard the failure, or "
+           "send the record again from the source");
   }
   return row.role == v1::TO_WRITE;
 }
@@ -324,9 +328,9 @@ void Delivery::complete_failures() {
       if (section.shape.name != failure.section()) continue;
       failure.set_key_known(!section.shape.is_keyed() || section.failed_keys.contains(record));
       for (auto [key, end] = section.failed_keys.equal_range(record); key != end; ++key) {
- watchlist_.watch(section.writer.hash_key(key->second));
- watchlist_.watch(section.writer.hash_loosely(key->second));
-}
+        watchlist_.watch(section.writer.hash_key(key->second));
+        watchlist_.watch(section.writer.hash_loosely(key->second));
+      }
     }
   }
   for (Section& section : sections_) {
@@ -335,7 +339,8 @@ void Delivery::complete_failures() {
       if (row.role != v1::TO_WRITE || row.record >= applied_ || section.rejected[row.record] ||
           !section.shape.has_key(row.cells))
         continue;
-      for (const uint64_t key : {section.writer.hash_key(row.cells), section.writer.hash_loosely(row.cells)}) {
+      for (const uint64_t key :
+           {section.writer.hash_key(row.cells), section.writer.hash_loosely(row.cells)}) {
         if (watchlist_.watches(key)) watchlist_.note_write(key, stamp_of(row.record));
       }
     }

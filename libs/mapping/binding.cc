@@ -31,7 +31,8 @@ class Binder {
       if (plan.entity == name_) binding_.sections[i] = TRY(bind_section(plan, first_names));
     }
     // Parents and children can read all of each other.
-    for (int column = 0; columns_.size() > 1 && column < std::ssize(columns_.at(name_)); ++column) wanted_.insert(column);
+    for (int column = 0; columns_.size() > 1 && column < std::ssize(columns_.at(name_)); ++column)
+      wanted_.insert(column);
     if (!name_.empty()) {
       const auto& parent = columns_.at("");
       entity_.column = static_cast<int>(std::find(parent.rbegin(), parent.rend(), name_).base() -

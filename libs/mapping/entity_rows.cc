@@ -18,7 +18,8 @@ Cell nest_parent(const Binding& binding, const record::Table& parents, uint32_t 
 }
 
 void sort_by_row(std::vector<EntityRows::Misread>& misreads) {
-  std::ranges::stable_sort(misreads, {}, [](const EntityRows::Misread& misread) { return misread.problem.row; });
+  std::ranges::stable_sort(misreads, {},
+                           [](const EntityRows::Misread& misread) { return misread.problem.row; });
 }
 
 }  // namespace
@@ -63,14 +64,17 @@ void EntityRows::take_children(const Binding& binding, const Binding::Entity& en
   share_types(entity, parents, work);
 }
 
-// A parent's scripts see the children's declared types, and whoever reads a relative fails if it does.
+// A parent's scripts see the children's declared types, and whoever reads a relative fails if it
+// does.
 void EntityRows::share_types(const Binding::Entity& entity, EntityRows& parents, Workspace& work) {
-  const std::vector<std::string> names(entity.schema.names().begin(), entity.schema.names().end() - 1);
+  const std::vector<std::string> names(entity.schema.names().begin(),
+                                       entity.schema.names().end() - 1);
   for (auto child = sound.begin(); child != sound.end() && !entity.conversions.empty();) {
     const uint32_t parent = owners_[*child];
     record::NestedRows::pack_names(names, work.scratch);
     for (; child != sound.end() && owners_[*child] == parent; ++child) {
-      for (size_t column = 0; column < names.size(); ++column) record::pack(children_.column(column)[*child], work.scratch);
+      for (size_t column = 0; column < names.size(); ++column)
+        record::pack(children_.column(column)[*child], work.scratch);
     }
     parents.table->column(entity.column)[parent] = work.keep(CellKind::kRows);
   }
@@ -78,9 +82,13 @@ void EntityRows::share_types(const Binding::Entity& entity, EntityRows& parents,
   for (const auto& [column, problem] : parents.misreads) {
     if (parents.table->column(column)[problem.row].kind == CellKind::kRows) continue;
     const auto [first, last] = std::ranges::equal_range(owners_, problem.row);
-    for (auto child = first; child != last; ++child) misreads.push_back({static_cast<int>(names.size()), {static_cast<uint32_t>(child - owners_.begin()), problem.reason}});
+    for (auto child = first; child != last; ++child)
+      misreads.push_back({static_cast<int>(names.size()),
+                          {static_cast<uint32_t>(child - owners_.begin()), problem.reason}});
   }
-  for (Misread& misread : of_children) parents.misreads.push_back({entity.column, {owners_[misread.problem.row], std::move(misread.problem.reason)}});
+  for (Misread& misread : of_children)
+    parents.misreads.push_back(
+        {entity.column, {owners_[misread.problem.row], std::move(misread.problem.reason)}});
   sort_by_row(misreads);
   sort_by_row(parents.misreads);
 }

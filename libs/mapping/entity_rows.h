@@ -19,8 +19,8 @@ class EntityRows {
   void take_records(const Binding& binding, record::Table& records, const Positions& sound,
                     Workspace& work);
   // Each parent that has no children gets one row of nulls, which is not among the sound ones.
-  void take_children(const Binding& binding, const Binding::Entity& entity,
-                     EntityRows& parents, Workspace& work);
+  void take_children(const Binding& binding, const Binding::Entity& entity, EntityRows& parents,
+                     Workspace& work);
 
   uint32_t record_of(uint32_t position) const {
     return owners_.empty() ? position : owners_[position];

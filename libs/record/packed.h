@@ -14,7 +14,8 @@ namespace penstock::record {
 constexpr size_t kMaxCellBytes = (128 << 20) - 1;
 
 inline void pack(Cell cell, ByteBuffer& out) {
-  const uint32_t head = cell.size << 5 | (cell.declared ? 16 : 0) | static_cast<uint32_t>(cell.kind);
+  const uint32_t head =
+      cell.size << 5 | (cell.declared ? 16 : 0) | static_cast<uint32_t>(cell.kind);
   char* to = out.room(sizeof(head) + cell.size + kStride);
   std::memcpy(to, &head, sizeof(head));
   out.commit(copy_loosely(to + sizeof(head), cell.text()));
@@ -22,7 +23,8 @@ inline void pack(Cell cell, ByteBuffer& out) {
 
 inline Cell unpack(const char*& from) {
   const auto head = load<uint32_t>(from);
-  const Cell cell{from + sizeof(head), head >> 5, static_cast<CellKind>(head & 15), (head & 16) != 0};
+  const Cell cell{from + sizeof(head), head >> 5, static_cast<CellKind>(head & 15),
+                  (head & 16) != 0};
   from = cell.data + cell.size;
   return cell;
 }
