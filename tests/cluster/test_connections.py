@@ -80,8 +80,9 @@ def test_redis_over_tls_with_a_password(new_cluster, new_empty_cluster, penstock
 
 
 def test_kafka_over_tls_with_a_login(kafka, new_cluster, new_empty_cluster, penstock):
-    flags = ("--log-level", "debug", *kafka_flags(kafka.sasl_settings))
-    cluster = new_cluster(*flags, brokers=kafka.sasl_brokers)
+    settings = "\n".join(f"{key}={value}" for key, value in kafka.sasl_settings.items())
+    env = {"PENSTOCK_KAFKA_SETTING": settings}
+    cluster = new_cluster("--log-level", "debug", brokers=kafka.sasl_brokers, env=env)
     assert_runs(penstock)
     assert PASSWORD not in logs(cluster)
 
@@ -157,12 +158,12 @@ def test_every_service_can_be_controlled(cluster, penstock):
     viewer = cluster.api.post("/api/tokens", role="VIEWER", **owner)["secret"]
     for replica in cluster.replicas:
         http = Http(replica.http, cluster.token)
-        penstock("service", "concurrency", 3, "--server", replica.grpc)
+        concurrency = 1 if replica.service == "notifier" else 3
+        penstock("service", "concurrency", concurrency, "--server", replica.grpc)
         penstock("service", "log-level", "debug", "--server", replica.grpc)
         status = Http(replica.http, viewer).get("/api/status")
         (own,) = status["services"]
-        assert own["name"] == replica.service
-        assert own["concurrency"] == (1 if replica.service == "notifier" else 3)
+        assert (own["name"], own["concurrency"]) == (replica.service, concurrency)
         assert (status["log_level"], status["draining"]) == ("debug", False)
         assert http.metric("penstock_api_calls_total", method="SetConcurrency") == 1
         assert http.send("GET", "/readyz").status == 200

@@ -56,7 +56,7 @@ def test_runs_take_turns_in_the_order_of_their_starts(server, http, penstock):
 def test_another_connection_does_not_wait(server, http):
     endless = wait_for_checkpoint(http, http.start(ENDLESS))
     server.apply("name: other\ntarget: {file: {path: other.csv}}")
-    assert http.run(connection="other")["state"] == "FINISHED"
+    assert http.run(numbers(1), connection="other")["state"] == "FINISHED"
     assert http.state(endless) == "RUNNING"
 
 

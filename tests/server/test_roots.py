@@ -112,6 +112,15 @@ def test_nothing_is_created_outside(http, penstock):
     assert [path.name for path in (penstock.folder / "outside").iterdir()] == ["data.csv"]
 
 
+@pytest.mark.parametrize("statement", ["vacuum into '%s'", "attach '%s' as other"])
+def test_a_query_cannot_make_sqlite_open_another_file(http, penstock, statement):
+    penstock.write("root/db.sqlite", "")
+    http.post("/api/systems", {"system": {"name": "db", "sqlite": {"path": "db.sqlite"}}})
+    outside = penstock.folder / "outside/new.sqlite"
+    assert_refused(http, {"source": {"system": "db", "sql": {"query": statement % outside}}})
+    assert not outside.exists()
+
+
 def test_a_link_made_after_apply_is_refused(server, http, penstock):
     penstock.write("root/later/data.csv", "n\n1\n")
     server.apply("source: {file: {path: later/data.csv}}")
