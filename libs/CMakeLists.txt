@@ -1,7 +1,8 @@
 penstock_library(base fmt::fmt ICU::uc OpenSSL::Crypto PkgConfig::xxhash simdjson::simdjson Threads::Threads)
 penstock_library(datetime penstock::base ICU::i18n ${CCTZ})
 penstock_library(script penstock::datetime PkgConfig::gmp PkgConfig::pcre2)
-penstock_library(formats penstock::base hwy::hwy PkgConfig::isal PkgConfig::zstd)
+penstock_library(formats penstock::datetime hwy::hwy PkgConfig::isal PkgConfig::libxml2
+                 PkgConfig::libzip PkgConfig::xlsxwriter PkgConfig::zstd)
 penstock_library(telemetry penstock::base prometheus-cpp::core)
 penstock_library(net penstock::base Boost::headers OpenSSL::SSL)
 penstock_library(config penstock::net penstock::proto PkgConfig::yaml)

@@ -68,15 +68,24 @@ Result<v1::Token> Gate::admit(const Method& method, std::string_view authorizati
   return token ? token : counted(method, token);
 }
 
-Result<void> Gate::perform(const Method& method, const Message& request, const Call& call,
-                           const Emit& emit) const {
-  TRY(check_role(method, call.caller));
-  return methods_.all().at(&method)(request, call, emit);
+// Once a minute is enough to show it, and keeps the weakest token from filling the store.
+bool Gate::is_news(const Method& method, const v1::Token& caller) const {
+  const auto now = std::chrono::steady_clock::now();
+  const std::lock_guard lock(mutex_);
+  auto& quiet_until = refusals_[{&method, caller.id()}];
+  if (now < quiet_until) return false;
+  quiet_until = now + std::chrono::minutes(1);
+  return true;
 }
 
 Result<void> Gate::invoke(const Message& request, const Call& call, const Emit& emit) const {
   const Method& method = method_of(*request.GetDescriptor());
-  if (!route_of(method).audited()) return counted(method, perform(method, request, call, emit));
+  const Result<void> allowed = check_role(method, call.caller);
+  const auto perform = [&] {
+    return allowed ? methods_.all().at(&method)(request, call, emit) : allowed;
+  };
+  if (!route_of(method).audited() || (!allowed && !is_news(method, call.caller)))
+    return counted(method, perform());
   v1::AuditEntry entry;
   *entry.mutable_time() = runtime::now();
   entry.set_token(call.caller.id());
@@ -85,12 +94,12 @@ Result<void> Gate::invoke(const Message& request, const Call& call, const Emit& 
   entry.set_method(method.name());
   entry.set_subject(subject_of(request));
   // It would mean another run by the time that someone reads it.
-  if (entry.subject() == "last" && request.GetDescriptor()->field(0)->name() == "run")
+  if (allowed && entry.subject() == "last" && request.GetDescriptor()->field(0)->name() == "run")
     entry.set_subject(TRY(runs_.newest()));
   // Beforehand, so that no crash leaves a change without its entry.
   const std::string id = new_id();
   Result<void> outcome = access_.put_audit_entry(id, entry);
-  if (outcome) outcome = perform(method, request, call, emit);
+  if (outcome) outcome = perform();
   if (!outcome) {
     entry.set_error(valid_utf8(outcome.error().message()));
     telemetry::warn_if_failed(access_.put_audit_entry(id, entry));

@@ -27,14 +27,15 @@ class Gate {
   };
 
   Result<v1::Token> identify(std::string_view authorization);
-  Result<void> perform(const Method& method, const Message& request, const Call& call,
-                       const Emit& emit) const;
+  bool is_news(const Method& method, const v1::Token& caller) const;
 
   const Access access_;
   const runtime::Runs runs_;
   const Methods& methods_;
   const double calls_per_second_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<const Method*, std::string>, std::chrono::steady_clock::time_point>
+      refusals_;
   std::map<std::string, Allowance> allowances_;  // By token.
 };
 

@@ -15,7 +15,7 @@ namespace penstock::testing {
 
 // The value of a Result that must have one.
 template <class T>
-T must(Result<T> result) {
+T must(Result<T>&& result) {
   if (!result) throw std::runtime_error(result.error().describe());
   return result.take();
 }

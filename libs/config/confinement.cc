@@ -44,6 +44,9 @@ Result<void> confine(Confinement confinement) {
 bool has_roots() { return limits && !limits->roots.empty(); }
 
 Result<void> check_path(const std::string& path) {
+  // The system would see only what comes before it.
+  if (path.find('\0') != std::string::npos)
+    return Error::invalid("a path cannot have the character NUL");
   if (!limits) return {};
   if (path == "-")
     return Error::invalid("a server has no standard input or output for a connection");
@@ -82,7 +85,8 @@ Result<void> check_host(const std::string& host) {
 
 Result<std::string> folder_in_root(const std::string& folder) {
   const fs::path inner = fs::path(folder).lexically_normal();
-  if (inner.is_absolute() || (!inner.empty() && *inner.begin() == ".."))
+  if (inner.is_absolute() || folder.find('\0') != std::string::npos ||
+      (!inner.empty() && *inner.begin() == ".."))
     return Error::invalid("the folder {} must lie within the file root", cite(folder));
   std::error_code ignored;
   const fs::path root = has_roots() ? fs::path(limits->roots[0]) : fs::current_path(ignored);

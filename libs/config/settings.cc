@@ -43,7 +43,8 @@ Result<void> each_part(Message& settings, const Place& place,
   TRY(visit(settings, place));
   const auto& access = *settings.GetReflection();
   for (const FieldDescriptor* field : fields_given(settings)) {
-    if (field->message_type() == nullptr) continue;
+    if ((field->is_map() ? field->message_type()->map_value() : field)->message_type() == nullptr)
+      continue;
     const Place inner = place / field->name();
     if (!field->is_repeated())
       TRY(each_part(*access.MutableMessage(&settings, field), inner, visit));
@@ -76,6 +77,14 @@ void fill_defaults(v1::Connection& connection) {
   // A database needs a table's name even for a plain copy.
   if (!connection.target().system().empty() && connection.sections().empty())
     connection.add_sections()->set_name(connection.name());
+}
+
+std::vector<v1::Entity> entities_of(const v1::SourceSettings& source) {
+  std::vector<v1::Entity> entities(source.entities().begin(), source.entities().end());
+  if (!source.has_group()) return entities;
+  entities.emplace_back().set_name(source.group().as());
+  *entities.back().mutable_fields() = source.fields();
+  return entities;
 }
 
 std::vector<std::string> systems_used_by(const v1::Connection& connection) {

@@ -17,6 +17,8 @@ Result<void> each_part(
 Result<void> check_like_file(google::protobuf::Message& settings, const Place& place);
 Result<void> check_system(const v1::System& system, const Place& place);
 void fill_defaults(v1::Connection& connection);
+// With the one that `group` makes.
+std::vector<v1::Entity> entities_of(const v1::SourceSettings& source);
 std::vector<std::string> systems_used_by(const v1::Connection& connection);
 
 }  // namespace penstock::config

@@ -43,6 +43,7 @@ struct Needs {
   std::vector<std::string> required;
   std::vector<std::string> optional;
   bool all = false;
+  std::map<std::string, Needs> of_entities;
 };
 
 struct Preparation {
@@ -109,6 +110,10 @@ Result<void> check_system_name(const config::ConnectionFile& file, const std::st
 std::unique_ptr<Source> open_inputs(const v1::Plan& plan, const v1::Position& from,
                                     blobs::Blobs& blobs);
 std::unique_ptr<formats::Decoder> make_decoder(const v1::Input& input);
+
+inline bool reads_document(const v1::SourceSettings& source) {
+  return source.has_file() || source.has_message();
+}
 
 // Whether writing a section's row again would add another.
 inline bool only_inserts(const v1::Section& section) {

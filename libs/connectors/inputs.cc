@@ -59,7 +59,7 @@ class Inputs final : public Source {
     const bool may_pass = plan_.connection().source().systems_size() > 1 &&
                           plan_.connection().on_error() != v1::Connection::ABORT && !source_ &&
                           at_.key().empty();
-    const Result<void> outcome =
+    Result<void> outcome =
         input.error().empty() ? read_next(bytes, chunk) : Error::fatal("{}", input.error());
     if (outcome || !may_pass) return outcome;
     chunk.Clear();

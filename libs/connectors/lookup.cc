@@ -143,7 +143,7 @@ class TableLookup final : public mapping::Step {
     }
     // On the target's session, a refused value must not spoil the transaction.
     if (!connect_) TRY(session_->begin_attempt());
-    const Result<void> outcome = session_->each_row(query, [&](const std::vector<Cell>& row) {
+    Result<void> outcome = session_->each_row(query, [&](const std::vector<Cell>& row) {
       group[parse_integer<size_t>(row[0].text()).value()]->second.add(row[1]);
       cached_bytes_ += row[1].size;
     });

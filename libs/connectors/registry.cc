@@ -1,16 +1,18 @@
 #include "base/names.h"
 #include "config/secrets.h"
 #include "connectors/drivers.h"
+#include "connectors/file/cutter.h"
 #include "connectors/file/file.h"
 #include "connectors/lookup.h"
 #include "connectors/sql/sql.h"
 #include "formats/csv/decoder.h"
+#include "formats/json/json.h"
 #include "formats/packed.h"
 
 namespace penstock::connectors {
 
 const SourceConnector& source_of(const v1::Connection& connection) {
-  return connection.source().has_file() ? file::source_connector() : sql::source_connector();
+  return reads_document(connection.source()) ? file::source_connector() : sql::source_connector();
 }
 const TargetConnector& target_of(const v1::Connection& connection) {
   return connection.target().has_file() ? file::target_connector() : sql::target_connector();
@@ -50,11 +52,11 @@ Result<void> check_system_name(const config::ConnectionFile& file, const std::st
 
 Result<void> check_ends(const config::ConnectionFile& file) {
   const v1::SourceSettings& source = file.connection.source();
-  if ((source.has_file() ? 1 : 0) + (source.system().empty() ? 0 : 1) +
-          (source.systems().empty() ? 0 : 1) !=
+  if ((source.has_file() ? 1 : 0) + (source.has_message() ? 1 : 0) +
+          (source.system().empty() ? 0 : 1) + (source.systems().empty() ? 0 : 1) !=
       1) {
     return (file.place / "source")
-        .error("the connection needs a source: one of `file`, `system` and `systems`")
+        .error("the connection needs a source: one of `file`, `message`, `system` and `systems`")
         .hint("such as `source: {file: {path: in.csv}}`");
   }
   if (file.connection.target().has_file() != file.connection.target().system().empty()) {
@@ -68,9 +70,13 @@ Result<void> check_ends(const config::ConnectionFile& file) {
 }
 
 std::unique_ptr<formats::Decoder> make_decoder(const v1::Input& input) {
-  if (!input.has_csv()) return formats::make_packed_decoder(input.columns_size());
+  if (input.grouped() || (!input.has_csv() && !input.has_json()))
+    return formats::make_packed_decoder(input.columns_size());
+  if (input.has_json())
+    return formats::json::make_decoder(file::fields_of(input),
+                                       formats::json::record_end(file::json_layout_of(input).kind));
   return formats::csv::make_decoder(file::dialect_of(input), input.columns_size(),
-                                    input.csv().most_cells());
+                                    input.csv().most_cells(), input.csv().has_bare_numbers());
 }
 
 }  // namespace penstock::connectors

@@ -372,6 +372,11 @@ std::string Pattern::likely_mistake(std::string_view text, Dialect dialect) {
     warning += warning.empty() ? "" : "; ";
     warning += "MM is the month; use mm for the minute";
   }
+  if (text.find("h:mm") != std::string_view::npos &&
+      text.find_first_of("aB") == std::string_view::npos) {
+    warning += warning.empty() ? "" : "; ";
+    warning += "hh is the hour from 1 to 12, which needs an a for AM or PM; use HH";
+  }
   return warning.empty() ? "" : fmt::format("in {}, {}", cite(text), warning);
 }
 

@@ -216,7 +216,7 @@ Result<bool> Delivery::admit(int index, Row& row) {
     return true;
 
   const v1::Retry& retry = batch_->chunk().retries(static_cast<int>(row.record));
-  if (watchlist_.written_after(section.writer.hash_key(row.cells), retry.origin())) {
+  if (watchlist_.written_after(section.writer.hash_write(row.cells), retry.origin())) {
     // Sections that depend on it still need what the row holds now.
     if (shape.results.empty() || shape.action == v1::Section::DELETE) {
       counters(index).set_skipped(counters(index).skipped() + 1);
@@ -225,6 +225,11 @@ Result<bool> Delivery::admit(int index, Row& row) {
     for (int column = 0; column < static_cast<int>(shape.width); ++column) {
       if (std::ranges::count(shape.key, column) == 0) row.cells[column] = {};
     }
+  } else if (shape.mirrors &&
+             retry.origin().substr(0, retry.origin().find_first_of("./")) < plan_.newest_run()) {
+    reject(index, row, -1,
+           "a later run mirrors the source, which may no longer have this row; discard the "
+           "failure, or run the connection again");
   } else if ((retry.may_be_stale() ||
               watchlist_.written_after(section.writer.hash_loosely(row.cells), retry.origin())) &&
              TRY(destination_.object(index).has(row.cells))) {
@@ -328,7 +333,7 @@ void Delivery::complete_failures() {
       if (section.shape.name != failure.section()) continue;
       failure.set_key_known(!section.shape.is_keyed() || section.failed_keys.contains(record));
       for (auto [key, end] = section.failed_keys.equal_range(record); key != end; ++key) {
-        watchlist_.watch(section.writer.hash_key(key->second));
+        watchlist_.watch(section.writer.hash_write(key->second));
         watchlist_.watch(section.writer.hash_loosely(key->second));
       }
     }
@@ -340,7 +345,7 @@ void Delivery::complete_failures() {
           !section.shape.has_key(row.cells))
         continue;
       for (const uint64_t key :
-           {section.writer.hash_key(row.cells), section.writer.hash_loosely(row.cells)}) {
+           {section.writer.hash_write(row.cells), section.writer.hash_loosely(row.cells)}) {
         if (watchlist_.watches(key)) watchlist_.note_write(key, stamp_of(row.record));
       }
     }

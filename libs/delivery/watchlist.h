@@ -27,7 +27,7 @@ class Watchlist {
   bool empty() const { return stamps_.empty(); }
 
   // The key must be watched.
-  void note_write(uint64_t key, std::string stamp) {
+  void note_write(uint64_t key, const std::string& stamp) {
     stamps_.at(key) = std::max(stamps_.at(key), stamp);
     changed_.push_back(key);
   }

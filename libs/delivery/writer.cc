@@ -1,6 +1,7 @@
 #include "delivery/writer.h"
 
 #include <bit>
+#include <set>
 
 #include "base/identity.h"
 #include "base/names.h"
@@ -21,10 +22,25 @@ Writer::Writer(const Shape& shape, const v1::Output& output, Destination& destin
       object_(destination.object(section)),
       table_(output.table().sql_name()),
       merges_(shape.is_keyed() && !shape.of_children) {
+  std::set<std::string> written;
+  for (int column = 0; column < output.columns_size(); ++column) {
+    if (std::ranges::count(shape.key, column) == 0)
+      written.insert(loose_name(output.columns(column)));
+  }
+  for (const std::string& name : written) columns_ += '\0' + name;
+  // Each record must get back what it wrote itself.
+  merges_ = merges_ && std::ranges::none_of(shape.results, [&](const std::string& name) {
+              return written.contains(loose_name(name));
+            });
   for (const int column : shape.key) {
     const auto comparison = output.table().columns(output.table_columns(column)).comparison();
     ignores_case_.push_back(comparison == v1::Table::Column::IGNORING_CASE);
     keys_are_exact_ = keys_are_exact_ && comparison == v1::Table::Column::BYTES;
+    const std::string type =
+        ascii_lower(output.table().columns(output.table_columns(column)).type_name());
+    has_opaque_key_ |= comparison == v1::Table::Column::UNKNOWN &&
+                       type.find("char") == std::string::npos &&
+                       type.find("text") == std::string::npos;
   }
   // Under any other comparison, another spelling of the key may have changed the row in between.
   remembers_ =
@@ -53,6 +69,19 @@ bool Writer::have_same_key(const Cell* one, const Cell* other) const {
   return true;
 }
 
+// Whether the target may take it for a key that hash_loosely() tells apart, as 1.5 and 1.50.
+bool Writer::may_have_other_spellings(const Cell* row) const {
+  return has_opaque_key_ || (!keys_are_exact_ && !std::ranges::all_of(shape_.key, [&](int column) {
+           return is_ascii(row[column].text());
+         }));
+}
+
+uint64_t Writer::hash_write(const Cell* row) {
+  spell_key(row);
+  spelling_.append(table_ + '=' + columns_);
+  return hash_bytes(spelling_.view());
+}
+
 uint64_t Writer::hash_key(const Cell* row) {
   spell_key(row);
   spelling_.append(table_);
@@ -76,7 +105,7 @@ Result<void> Writer::write(std::span<Item> items, Arena& arena) {
     const Rows rows =
         Rows(rows_).subspan(units.front().first_row,
                             units.back().first_row + units.back().rows - units.front().first_row);
-    const Result<void> outcome = attempt(rows, keys_differ, arena);
+    Result<void> outcome = attempt(rows, keys_differ, arena);
     if (!outcome && outcome.error().kind() != Error::Kind::kBadRecord) return outcome;
     size = outcome ? units.size() * 2 : std::max<size_t>(units.size() / 4, 1);
     if (!outcome && units.size() > 1) continue;
@@ -115,6 +144,7 @@ void Writer::form_units(std::span<Item> items, Arena& arena) {
 void Writer::merge_by_key(std::span<Item> items, Arena& arena) {
   const size_t mask = std::bit_ceil(items.size() * 2) - 1;
   unit_by_hash_.assign(mask + 1, kNone);
+  uint32_t first_open = 0;  // No row moves past a doubtful key to join a unit before this.
   hashes_.resize(items.size());
   for (uint32_t i = 0; i < items.size(); ++i)
     repeats_.prefetch(hashes_[i] = hash_loosely(items[i].cells));
@@ -127,7 +157,10 @@ void Writer::merge_by_key(std::span<Item> items, Arena& arena) {
       while (unit_by_hash_[slot] != kNone && hashes_[units_[unit_by_hash_[slot]].first] != hash)
         slot = (slot + 1) & mask;
       // A key that the target may take for the same one replaces it here, so none moves past it.
-      if (unit_by_hash_[slot] != kNone && have_same_key(cells, rows_[unit_by_hash_[slot]])) {
+      const bool is_doubtful = may_have_other_spellings(cells);
+      if (unit_by_hash_[slot] != kNone &&
+          unit_by_hash_[slot] >= (is_doubtful ? count - 1 : first_open) &&
+          have_same_key(cells, rows_[unit_by_hash_[slot]])) {
         // Later over earlier, field by field. The key keeps its first spelling, as an update would.
         Unit& unit = units_[unit_by_hash_[slot]];
         Cell* merged = arena.allocate_array<Cell>(shape_.width);
@@ -141,6 +174,7 @@ void Writer::merge_by_key(std::span<Item> items, Arena& arena) {
       }
       if (remembers_ && drop_repeat(items[i], hash, arena)) continue;
       unit_by_hash_[slot] = count;
+      if (is_doubtful) first_open = count;
     }
     units_.push_back({i, i, count, 1});
     rows_.push_back(cells);

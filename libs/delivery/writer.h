@@ -28,9 +28,9 @@ class Writer {
   // After writes have been undone.
   void forget() { repeats_.clear(); }
 
-  // Equal for keys that the target certainly takes for equal, and as good as never for others.
-  uint64_t hash_key(const Cell* row);
-  // Also equal for keys that it may take for equal. The same as hash_key() if there are none.
+  // Equal for writes of the same columns, under keys that the target certainly takes for equal.
+  uint64_t hash_write(const Cell* row);
+  // Equal for any writes under keys that it may take for equal.
   uint64_t hash_loosely(const Cell* row);
 
  private:
@@ -43,6 +43,8 @@ class Writer {
   };
 
   std::string_view spell_key(const Cell* row);
+  uint64_t hash_key(const Cell* row);
+  bool may_have_other_spellings(const Cell* row) const;
   bool have_same_key(const Cell* one, const Cell* other) const;
   void form_units(std::span<Item> items, Arena& arena);
   void merge_by_key(std::span<Item> items, Arena& arena);
@@ -56,9 +58,11 @@ class Writer {
   Destination& destination_;
   Object& object_;
   std::string table_;
+  std::string columns_;
   std::vector<bool> ignores_case_;  // By key column.
   bool merges_;
   bool keys_are_exact_ = true;
+  bool has_opaque_key_ = false;
   bool remembers_;
 
   std::vector<Unit> units_;

@@ -43,7 +43,30 @@ class PackedDecoder final : public Decoder {
   std::vector<record::Cell> cells_;
 };
 
+class PackedEncoder final : public Encoder {
+ public:
+  explicit PackedEncoder(std::vector<std::string> names) : names_(std::move(names)) {}
+
+  Frame frame() const override {
+    ByteBuffer head;
+    for (const std::string& name : names_) record::pack(record::Cell::of(name), head);
+    return {.head = std::string(head.view())};
+  }
+  void encode(const record::Selection& rows, ByteBuffer& out) const override {
+    for (const uint32_t row : rows.rows) {
+      for (const record::Cell* column : rows.columns) record::pack(column[row], out);
+    }
+  }
+
+ private:
+  std::vector<std::string> names_;
+};
+
 }  // namespace
+
+std::unique_ptr<Encoder> make_packed_encoder(std::vector<std::string> names) {
+  return std::make_unique<PackedEncoder>(std::move(names));
+}
 
 std::unique_ptr<Decoder> make_packed_decoder(size_t columns) {
   return std::make_unique<PackedDecoder>(columns);

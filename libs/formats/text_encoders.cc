@@ -16,7 +16,6 @@ namespace penstock::formats::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using record::Cell;
-using record::CellKind;
 
 constexpr size_t kSlack = kStride + 16;  // Room for a stride's overshoot and the punctuation.
 constexpr hn::CappedTag<uint8_t, kStride> kTag;
@@ -123,7 +122,7 @@ void write_json(const record::Selection& rows, const std::vector<std::string>& k
       *to = '"';
       if (!cell.has_value()) {
         out.commit(copy_bytes(to, "null"));
-      } else if (cell.kind >= CellKind::kInteger && cell.kind <= CellKind::kBoolean) {
+      } else if (cell.is_json()) {
         out.commit(copy_bytes(to, cell.text()));
       } else if (!copy_and_test(to + 1, cell, NeedsEscape())) {
         to[cell.size + 1] = '"';

@@ -30,6 +30,10 @@ class Binder {
       const Mapping::Section& plan = binding_.mapping->sections[i];
       if (plan.entity == name_) binding_.sections[i] = TRY(bind_section(plan, first_names));
     }
+    for (size_t i = 0; i < binding_.lists.size(); ++i) {
+      if (binding_.mapping->lists[i].entity == name_)
+        binding_.lists[i] = TRY(bind_section(binding_.mapping->lists[i], first_names));
+    }
     // Parents and children can read all of each other.
     for (int column = 0; columns_.size() > 1 && column < std::ssize(columns_.at(name_)); ++column)
       wanted_.insert(column);
@@ -168,6 +172,7 @@ Result<Binding> Binding::bind(const Mapping& mapping, const Columns& columns,
                               const Columns& first) {
   Binding binding{.mapping = &mapping};
   binding.sections.resize(mapping.sections.size());
+  binding.lists.resize(mapping.lists.size());
   for (const auto& [name, declared] : mapping.declared) {
     // Failures that are run again have only the entities of their first run.
     if (!columns.contains(name)) return Error::fatal("the entity {} was not read", cite(name));

@@ -14,6 +14,8 @@ struct Binding {
     record::Schema schema;  // A child's last column holds its parent.
     int column = -1;        // Of the input, which holds the child rows.
     std::vector<int> wanted;
+    std::vector<std::pair<int, int>>
+        inherited;  // A child's columns that repeat its parent's, and those.
     std::vector<std::pair<int, const Step*>> conversions;
   };
   struct BoundScript {
@@ -46,6 +48,7 @@ struct Binding {
   const Mapping* mapping = nullptr;
   std::vector<Entity> entities;  // The input itself comes first.
   std::vector<Section> sections;
+  std::vector<Section> lists;
   std::vector<std::string> warnings;
 };
 

@@ -55,6 +55,9 @@ void EntityRows::take_children(const Binding& binding, const Binding::Entity& en
       for (size_t column = 0; column < width; ++column)
         children_.column(column)[position] =
             family.size() > 0 ? family[child][column] : Cell::null();
+      for (size_t j = 0; family.size() == 0 && j < entity.inherited.size(); ++j)
+        children_.column(entity.inherited[j].first)[position] =
+            parents.table->column(entity.inherited[j].second)[parents.sound[i]];
       children_.column(width)[position] = parent;
       (family.size() > 0 ? sound : childless).push_back(position);
       owners_.push_back(parents.sound[i]);

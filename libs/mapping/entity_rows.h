@@ -18,7 +18,8 @@ class EntityRows {
   // `sound` are the records that have their columns.
   void take_records(const Binding& binding, record::Table& records, const Positions& sound,
                     Workspace& work);
-  // Each parent that has no children gets one row of nulls, which is not among the sound ones.
+  // Each parent that has no children gets one row with just what it would inherit, which is not
+  // among the sound ones.
   void take_children(const Binding& binding, const Binding::Entity& entity, EntityRows& parents,
                      Workspace& work);
 

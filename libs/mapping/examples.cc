@@ -36,10 +36,14 @@ Result<void> run_example(const v1::MappingTest& test, const std::string& connect
                                                                   &Mapping::Section::name);
   if (section == mapping.sections.end())
     return Error::invalid("there is no section {}", cite(test.section()));
-  // The section is tried on its own, with the row as a record. Lookups and results are not made.
+  // The section is tried on its own, with the row as a record. Lookups, results and lists are not
+  // made.
   Mapping alone = mapping;
   alone.sections = {*section};
   alone.sections[0].entity.clear();
+  alone.lists.clear();
+  std::erase_if(alone.sections[0].fields,
+                [](const Mapping::Field& field) { return field.list.has_value(); });
   alone.declared = {{"", mapping.declared.at(section->entity)}};
 
   std::vector<std::string> names;

@@ -77,12 +77,17 @@ bool Mapper::is_asked_for(uint32_t position) const {
                                                  static_cast<int32_t>(section_)) > 0;
 }
 
+void Mapper::turn_to(size_t entity) {
+  source_ = &entities_[entity];
+  row_.table = source_->table;
+  row_.schema = &binding_.entities[entity].schema;
+}
+
 void Mapper::map_section(const formats::Slice& slice) {
   const Binding::Section& section = binding_.sections[section_];
   Mapped::Section& result = mapped_.sections[section_];
-  source_ = result.source = &entities_[section.entity];
-  row_.table = source_->table;
-  row_.schema = &binding_.entities[section.entity].schema;
+  turn_to(section.entity);
+  result.source = source_;
   result.absentees.clear();
   auto& [columns, rows] = result.rows;
   rows = source_->sound;
@@ -145,6 +150,9 @@ const Cell* Mapper::map_field(const Binding::Field& field, const Rows& all_rows,
   if (field.script.script != nullptr) {
     run_script(field.script, field.column, rows, out);
     values = out;
+  } else if (field.plan != nullptr && field.plan->list) {
+    map_list(*field.plan->list, Rows(rows), out);
+    values = out;
   } else if (field.plan != nullptr && field.plan->is_constant) {
     const Cell constant = field.plan->constant ? Cell::of(*field.plan->constant) : Cell::null();
     for (const uint32_t row : rows) out[row] = constant;
@@ -156,6 +164,42 @@ const Cell* Mapper::map_field(const Binding::Field& field, const Rows& all_rows,
   for (const StepPointer& step : field.steps)
     step->apply(rows, std::exchange(values, out), out, work_);
   return values;
+}
+
+// A parent takes over the first problem of its children.
+void Mapper::map_list(size_t list, const Rows& parents, Cell* out) {
+  const Binding::Section& section = binding_.lists[list];
+  std::vector<Workspace::Problem> problems = std::exchange(work_.problems, {});
+  turn_to(section.entity);
+  Rows children;
+  std::ranges::copy_if(source_->sound, std::back_inserter(children), [&](uint32_t child) {
+    return std::ranges::binary_search(parents, source_->record_of(child));
+  });
+  list_output_.resize(section.fields.size(), row_.table->rows());
+  std::vector<const Cell*> columns;
+  std::vector<std::string> names;
+  std::set<uint32_t> failed;
+  for (const Binding::Field& field : section.fields) {
+    columns.push_back(map_field(field, children, list_output_.column(names.size())));
+    names.push_back(field.to);
+    for (const auto& [child, reason] : std::exchange(work_.problems, {})) {
+      if (failed.insert(source_->record_of(child)).second)
+        problems.push_back({source_->record_of(child), field.to + ": " + reason});
+    }
+  }
+  for (auto child = children.begin(); const uint32_t parent : parents) {
+    record::NestedRows::pack_names(names, work_.scratch);
+    for (; child != children.end() && source_->record_of(*child) == parent; ++child) {
+      for (size_t i = 0; i < columns.size() && work_.scratch.size() <= kMostValueBytes; ++i)
+        record::pack(columns[i][*child], work_.scratch);
+    }
+    if (work_.scratch.size() > kMostValueBytes && failed.insert(parent).second)
+      problems.push_back({parent, "the list is too long"});
+    out[parent] = failed.contains(parent) ? Cell() : work_.keep(CellKind::kRows);
+    work_.scratch.clear();
+  }
+  work_.problems = std::move(problems);
+  turn_to(0);
 }
 
 void Mapper::inherit_problems(const std::vector<int>& inputs, Rows& rows) {

@@ -65,6 +65,8 @@ class Mapper {
   void map_childless();
   void reject_siblings();
   const Cell* map_field(const Binding::Field& field, const Rows& rows, Cell* out);
+  void map_list(size_t list, const Rows& parents, Cell* out);
+  void turn_to(size_t entity);
   void inherit_problems(const std::vector<int>& inputs, Rows& rows);
   void filter(const Binding::BoundScript& condition, int value_column, Rows& rows);
   void run_script(const Binding::BoundScript& script, int value_column, const Rows& rows,
@@ -90,6 +92,7 @@ class Mapper {
   Rows field_rows_;
   std::vector<EntityRows> entities_;
   std::vector<record::Table> outputs_;
+  record::Table list_output_;
   Mapped mapped_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "config/secrets.h"
+#include "config/settings.h"
 #include "mapping/steps.h"
 
 namespace penstock::mapping {
@@ -53,8 +54,8 @@ class MappingCompiler {
       conventions_.century_start = std::min(source.two_digit_year_start(), 9900);
     if (source.trim()) mapping_.first_step = make_trim();
     TRY(read_declared("", source.fields(), place / "fields"));
-    for (int i = 0; const v1::Entity& entity : source.entities()) {
-      const Place here = (place / "entities")[i++];
+    for (int i = 0; const v1::Entity& entity : config::entities_of(source)) {
+      const Place here = source.has_group() ? place / "group" : (place / "entities")[i++];
       if (entity.name().empty() || kinds_.contains(entity.name()))
         return here.error("an entity needs a `name` of its own");
       if (entity.has_include() && !entity.include()) continue;
@@ -120,9 +121,34 @@ class MappingCompiler {
       if (field.to().empty()) return here.error("a field needs a `to`");
       if (!names.insert(field.to()).second)
         return here.error("two fields go to {}", cite(field.to()));
-      section.fields.push_back(TRY(read_field(field, here)));
+      const bool is_list = !field.each().empty() || !field.fields().empty();
+      if (is_list && !settings.entity().empty())
+        return here.error("`each` cannot be used within an entity");
+      section.fields.push_back(TRY(is_list ? read_list(field, here) : read_field(field, here)));
     }
     return section;
+  }
+
+  Result<Mapping::Field> read_list(const v1::FieldMapping& settings, const Place& place) {
+    const auto needs_target = [](const v1::FieldMapping& field) {
+      return field.has_lookup() || !field.result().empty();
+    };
+    if (settings.each().empty() || settings.fields().empty() || settings.has_from() ||
+        settings.has_value() || settings.has_script() || settings.has_picklist() ||
+        settings.has_date() || settings.has_type() || needs_target(settings))
+      return place.error(
+          "a list needs `each` and `fields`, and can have nothing else but a `when`");
+    if (std::ranges::any_of(settings.fields(), needs_target))
+      return place.error("a list's fields cannot have a `lookup` or a `result`");
+    Mapping::Field field{.to = settings.to(), .list = mapping_.lists.size(), .place = place};
+    if (settings.has_when())
+      field.when = TRY(read_script(settings.when(), std::nullopt, place / "when"));
+    v1::Section items;
+    items.set_entity(settings.each());
+    *items.mutable_fields() = settings.fields();
+    mapping_.lists.push_back(TRY(read_section(items, place)));
+    environment_.field_kinds = kinds_[""];
+    return field;
   }
 
   Result<Mapping::Field> read_field(const v1::FieldMapping& settings, const Place& place) {
@@ -171,16 +197,22 @@ class MappingCompiler {
   script::Environment environment_;
 };
 
-// Those that run on the source's own records.
-void each_script(const Mapping& mapping, const auto& visit) {
-  for (const Mapping::Section& section : mapping.sections) {
-    if (!section.entity.empty()) continue;
+void each_section(const Mapping& mapping, const std::string& entity, const auto& visit) {
+  for (const auto* sections : {&mapping.sections, &mapping.lists}) {
+    for (const Mapping::Section& section : *sections) {
+      if (section.entity == entity) visit(section);
+    }
+  }
+}
+
+void each_script(const Mapping& mapping, const std::string& entity, const auto& visit) {
+  each_section(mapping, entity, [&](const Mapping::Section& section) {
     if (section.when) visit(section.when->findings());
     for (const Mapping::Field& field : section.fields) {
       if (field.when) visit(field.when->findings());
       if (field.script) visit(field.script->findings());
     }
-  }
+  });
 }
 
 }  // namespace
@@ -190,28 +222,28 @@ Result<Mapping> Mapping::compile(const v1::Connection& connection, const Place& 
   return MappingCompiler().compile(connection, place, folder);
 }
 
-std::vector<std::string> Mapping::wanted_names(bool required) const {
+std::vector<std::string> Mapping::wanted_names(bool required, const std::string& entity) const {
   std::set<std::string> names;
-  each_script(*this, [&](const script::Findings& findings) {
+  each_script(*this, entity, [&](const script::Findings& findings) {
     for (const auto& field : findings.fields) {
       if (field.required == required) names.insert(field.name);
     }
   });
-  for (const Declared& field : declared.at("")) {
+  for (const Declared& field : declared.at(entity)) {
     if (field.included == required) names.insert(field.name);
   }
-  for (const Section& section : sections) {
+  each_section(*this, entity, [&](const Section& section) {
     for (const Field& field : section.fields) {
-      if (field.from && required && section.entity.empty()) names.insert(*field.from);
+      if (field.from && required) names.insert(*field.from);
     }
-  }
+  });
   return {names.begin(), names.end()};
 }
 
 bool Mapping::wants_all() const {
   bool all =
       std::ranges::any_of(sections, [](const Section& section) { return section.fields.empty(); });
-  each_script(*this,
+  each_script(*this, "",
               [&](const script::Findings& findings) { all = all || findings.uses_all_fields; });
   return all;
 }

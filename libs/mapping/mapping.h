@@ -27,6 +27,7 @@ struct Mapping {
     std::optional<script::Script> when;
     std::optional<script::Script> script;
     std::vector<StepPointer> steps;
+    std::optional<size_t> list;  // Into `lists`, if it has `each`.
     config::Place place;
   };
   struct Section {
@@ -50,11 +51,12 @@ struct Mapping {
   static Result<Mapping> compile(const v1::Connection& connection, const config::Place& place,
                                  const std::string& folder);
 
-  // The source's own fields that it reads, and whether it reads them all.
-  std::vector<std::string> wanted_names(bool required = true) const;
+  // The fields of the source itself, or of an entity, that it reads, and whether it reads them all.
+  std::vector<std::string> wanted_names(bool required = true, const std::string& entity = "") const;
   bool wants_all() const;
 
   std::vector<Section> sections;
+  std::vector<Section> lists;  // What a field with `each` makes of a child.
   std::map<std::string, std::vector<Declared>> declared{{"", {}}};  // By entity; "" is the source.
   StepPointer first_step;  // For every source field, or null.
   OnError on_error = OnError::kReject;

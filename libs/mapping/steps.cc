@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/transcoder.h"
 #include "mapping/numbers.h"
+#include "record/packed.h"
 
 namespace penstock::mapping {
 namespace {
@@ -146,15 +147,23 @@ Result<StepPointer> make_date_transform(const v1::DateTransform& settings,
   return make_step(std::move(transform));
 }
 
-StepPointer make_encoding_check(const std::string& encoding) {
-  return make_step([encoding](Cell cell, Workspace& work) -> Result<Cell> {
-    if (is_ascii(cell.text())) return cell;
-    if (!TRY(Transcoder::open("UTF-8", encoding)).convert(cell.text(), true, work.scratch)) {
-      return Error::bad_record("{} has a character that the target's encoding, {}, lacks",
-                               cite(cell.text()), encoding);
-    }
-    work.scratch.clear();
+StepPointer make_check(std::function<Result<void>(Cell)> check) {
+  return make_step([check = std::move(check)](Cell cell, Workspace& /*work*/) -> Result<Cell> {
+    if (cell.kind != CellKind::kRows) TRY(check(cell));
+    for (const Cell inner : record::unpack_all(cell.kind == CellKind::kRows ? cell.text() : ""))
+      TRY(check(inner));
     return cell;
+  });
+}
+
+StepPointer make_encoding_check(const std::string& encoding) {
+  return make_check([encoding](Cell cell) -> Result<void> {
+    if (is_ascii(cell.text())) return {};
+    if (ByteBuffer converted;
+        TRY(Transcoder::open("UTF-8", encoding)).convert(cell.text(), true, converted))
+      return {};
+    return Error::bad_record("{} has a character that the target's encoding, {}, lacks",
+                             cite(cell.text()), encoding);
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "mapping/dates.h"
 #include "penstock/v1/connection.pb.h"
 
@@ -16,6 +18,8 @@ Result<StepPointer> make_conversion(v1::ValueType type, std::span<const std::str
 Result<StepPointer> make_date_transform(const v1::DateTransform& settings,
                                         const Conventions& conventions);
 Result<StepPointer> make_picklist(const v1::Picklist& settings);
+// Refuses a value, or a list with a value, that `check` does.
+StepPointer make_check(std::function<Result<void>(Cell)> check);
 // Refuses a text that the encoding cannot hold.
 StepPointer make_encoding_check(const std::string& encoding);
 

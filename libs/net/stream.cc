@@ -66,14 +66,14 @@ Result<Tls> Tls::load(const TlsFiles& files) {
 }
 
 Result<Tls> Tls::for_client(const TlsFiles& files) {
-  const Tls tls = TRY(load(files));
+  Tls tls = TRY(load(files));
   if (files.authority.empty()) SSL_CTX_set_default_verify_paths(tls.context_.get());
   SSL_CTX_set_verify(tls.context_.get(), SSL_VERIFY_PEER, nullptr);
   return tls;
 }
 
 Result<Tls> Tls::for_server(const TlsFiles& files) {
-  const Tls tls = TRY(load(files));
+  Tls tls = TRY(load(files));
   if (!files.authority.empty()) SSL_CTX_set_verify(tls.context_.get(), SSL_VERIFY_PEER, nullptr);
   // Without one, a client that resumes a verified session is refused.
   SSL_CTX_set_session_id_context(tls.context_.get(), reinterpret_cast<const unsigned char*>("1"),

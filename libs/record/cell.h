@@ -18,6 +18,7 @@ enum class CellKind : uint8_t {
   kDateTime,  // ISO 8601, with or without an offset.
   kBinary,    // Base64.
   kRows,      // Child rows; see NestedRows.
+  kJson,      // An array or an object, as JSON.
 };
 
 // A view of one value. It owns nothing: the bytes are in a chunk, an arena or a plan.
@@ -33,6 +34,10 @@ struct Cell {
   static constexpr Cell null() { return {.kind = CellKind::kNull}; }
 
   std::string_view text() const { return {data, size}; }
+  // Whether its text can stand in JSON as it is.
+  bool is_json() const {
+    return (kind >= CellKind::kInteger && kind <= CellKind::kBoolean) || kind == CellKind::kJson;
+  }
   bool has_value() const { return kind > CellKind::kNull; }
 };
 

@@ -139,7 +139,7 @@ std::optional<std::string> exported_from(const std::string& path) {
 }
 
 Result<void> import_corrections(const Runs& runs, const std::string& run, const std::string& path,
-                                blobs::Blobs* blobs) {
+                                const std::string& rerun, blobs::Blobs* blobs) {
   const Layout layout(TRY(runs.plan(run)));
   std::vector<std::string> wanted;
   std::ranges::transform(layout.names, std::back_inserter(wanted), marked);
@@ -152,6 +152,7 @@ Result<void> import_corrections(const Runs& runs, const std::string& run, const 
         const std::string part(row[row.size() - 2].text());
         const auto number = parse_integer<int64_t>(row.back().text());
         const auto change = [&](v1::Failure& failure) {
+          failure.set_corrected_for(rerun);
           return correct(failure, layout.places[failure.input()], row);
         };
         if (whole_id(part) == whole_id(run) && number &&

@@ -16,8 +16,9 @@ Result<void> export_failures(const Runs& runs, const std::string& run,
 
 // The run that the file was exported from; nothing if it is no such file.
 std::optional<std::string> exported_from(const std::string& path);
-// Gives the failures the corrected records in a file or, with `blobs`, in the blob of that name.
+// Gives the failures the corrected records in a file or, with `blobs`, in the blob of that name,
+// and marks them for that rerun.
 Result<void> import_corrections(const Runs& runs, const std::string& run, const std::string& path,
-                                blobs::Blobs* blobs = nullptr);
+                                const std::string& rerun, blobs::Blobs* blobs = nullptr);
 
 }  // namespace penstock::runtime

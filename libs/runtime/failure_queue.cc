@@ -48,10 +48,10 @@ Result<bool> FailureQueue::amend(const std::string& run, int64_t row,
   const auto items = TRY(store_.scan({.prefix = row_prefix(run, row), .limit = INT32_MAX}));
   for (const store::Item& item : items) {
     auto failure = TRY(decode<v1::Failure>(item));
-    const std::string before = failure.cells();
+
     TRY(change(failure));
-    if (failure.cells() != before)
-      changes.push_back({item.key, failure.SerializeAsString(), item.version});
+
+    changes.push_back({item.key, failure.SerializeAsString(), item.version});
   }
   if (!changes.empty()) TRY(store_.commit(changes));
   return !items.empty();

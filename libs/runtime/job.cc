@@ -50,6 +50,16 @@ Result<std::shared_ptr<const Job>> Job::compile(v1::Plan plan, mapping::Mapping 
 
 Result<mapping::Binding> Job::bind(int input) const {
   mapping::Binding binding = TRY(bind_input(plan, mapping, input));
+  const v1::Input& source = plan.inputs(input);
+  for (mapping::Binding::Entity& entity : std::span(binding.entities).subspan(1)) {
+    const v1::Table::Reference& reference =
+        std::ranges::find(source.children(), source.columns(entity.column), &v1::Child::name)
+            ->reference();
+    for (int i = 0; i < reference.columns_size(); ++i)
+      entity.inherited.emplace_back(
+          entity.schema.find(reference.columns(i)).at(0),
+          binding.entities[0].schema.find(reference.table_columns(i)).at(0));
+  }
   for (size_t section = 0; section < encodings.size(); ++section) {
     for (size_t column = 0; const auto& steps : encodings[section].steps)
       std::ranges::copy(steps,

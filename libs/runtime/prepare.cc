@@ -9,6 +9,27 @@
 
 namespace penstock::runtime {
 
+namespace {
+
+connectors::Needs needs_of(const mapping::Mapping& mapping, const v1::SourceSettings& source) {
+  connectors::Needs needs{mapping.wanted_names(), mapping.wanted_names(false), mapping.wants_all()};
+  for (const auto& [name, fields] : mapping.declared) {
+    if (!name.empty())
+      needs.of_entities[name] = {mapping.wanted_names(true, name),
+                                 mapping.wanted_names(false, name)};
+  }
+  if (!source.has_group()) return needs;
+  // The children of a group are the source's own rows.
+  std::set<std::string> names(needs.required.begin(), needs.required.end());
+  names.insert(source.group().by().begin(), source.group().by().end());
+  std::ranges::copy(mapping.wanted_names(true, source.group().as()),
+                    std::inserter(names, names.end()));
+  needs.required.assign(names.begin(), names.end());
+  return needs;
+}
+
+}  // namespace
+
 Result<mapping::Mapping> check_connection(const config::ConnectionFile& file) {
   const v1::Connection& connection = file.connection;
   if (trim(connection.name()).empty()) return file.place.error("the connection needs a `name`");
@@ -45,11 +66,8 @@ Preparer::Preparer(const config::ConnectionFile& file, const mapping::Mapping& m
                    blobs::Blobs* blobs, store::Store* store)
     : file_(file),
       mapping_(mapping),
-      preparation_{blobs,
-                   blob_prefix(file.connection.name()),
-                   {mapping.wanted_names(), mapping.wanted_names(false), mapping.wants_all()},
-                   nullptr,
-                   notes} {
+      preparation_{blobs, blob_prefix(file.connection.name()),
+                   needs_of(mapping, file.connection.source()), nullptr, notes} {
   if (store != nullptr)
     preparation_.find_cursor = [store](v1::Cursor& cursor) { return Cursors(*store).fill(cursor); };
 }

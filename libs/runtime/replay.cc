@@ -74,6 +74,7 @@ class Replay final : public connectors::Source {
 
 bool is_replayed(const v1::Plan& plan, const v1::Failure& failure) {
   const int section = section_of(plan, failure);
+  if (plan.only_corrected() && failure.corrected_for() != plan.run()) return false;
   if (failure.cells().empty() || section == plan.outputs_size()) return false;
   return !failure.written() || (section < plan.connection().sections_size() &&
                                 !connectors::only_inserts(plan.connection().sections(section)));

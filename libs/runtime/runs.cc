@@ -167,7 +167,7 @@ Result<void> Runs::commit(std::span<RunChanges* const> all) const {
 
 Result<void> Runs::save_failures(RunChanges& changes) const {
   changes.failures_.push_back(Change::check(TRY(check_unchanged(changes.record_))));
-  const Result<void> saved =
+  Result<void> saved =
       changes.failures_.size() > 1 ? store_.commit(changes.failures_) : Result<void>();
   changes.failures_.resize(saved ? 0 : changes.failures_.size() - 1);
   changes.bytes_ = 0;
@@ -195,6 +195,8 @@ Result<void> Runs::drop_older(int64_t millis, blobs::Blobs& blobs) const {
         if (id != whole_id(id) || record.unfinished() || !record.run().has_ended() ||
             millis_of(record.run().ended()) >= millis || TRY(failures().has_any(id)))
           return true;
+        // A message that failed is nowhere else.
+        if (record.run().state() == v1::Run::FAILED && record.keeps_payload()) return true;
         if (record.queued()) TRY(blobs.remove(payload_of(id)));
         // The record goes last, so that a crash leaves nothing that cannot be found.
         for (const std::string& kind :

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <deque>
 
@@ -20,7 +21,7 @@ constexpr std::chrono::milliseconds kRenewal(500);
 
 // A script does not roll back, so it checks everything before it writes. Each change is four
 // arguments: what to do, the key, the expected version and the value.
-constexpr std::string_view kCommit = R"(#!lua
+constexpr std::string_view kCommit = R"(
 local items, keys, expiring, now = KEYS[1], KEYS[2], KEYS[3], ARGV[1]
 local none = string.rep('0', 19)
 local function remove(key)
@@ -109,8 +110,17 @@ class RedisStore final : public Store {
     const auto keep = [&](std::string text) -> std::string_view {
       return texts.emplace_back(std::move(text));
     };
+    // A full Redis must still let room be made.
+    const bool only_removes = std::ranges::none_of(
+        changes, [](const Change& change) { return change.value.has_value(); });
     RedisClient::Command command{
-        "EVAL", kCommit, "3", items_, keys_, expiring_, keep(std::to_string(now_millis()))};
+        "EVAL",
+        keep((only_removes ? "#!lua flags=allow-oom" : "#!lua") + std::string(kCommit)),
+        "3",
+        items_,
+        keys_,
+        expiring_,
+        keep(std::to_string(now_millis()))};
     const std::string version = digits(new_version());
     for (const Change& change : changes) {
       command.insert(

@@ -11,6 +11,9 @@ using runtime::Clock;
 using Halt = Inbox::Halt;
 
 constexpr size_t kMostHeldFailureBytes = 4 << 20;
+constexpr const char* kStall = "no extractor or transformer has had the next chunk";
+constexpr const char* kStallHint =
+    "see that both run, and that all services share the --blobs folder";
 
 class Load {
  public:
@@ -32,6 +35,10 @@ class Load {
       return v1::Fault();
     }
     const Result<std::optional<Halt>> halted = apply_all(inbox);
+    if (halted && *halted == Halt::kStalled && assignment.last_try()) {
+      TRY(fail(Error::fatal("for a long time, {}", kStall).hint(kStallHint)));
+      return v1::Fault();
+    }
     if (halted && *halted && *halted != Halt::kStopped) return hand_back(**halted);
     TRY(!halted   ? retry_or_fail(halted.error(), assignment.last_try())
         : *halted ? interrupt()
@@ -62,6 +69,7 @@ class Load {
       due = Clock::now() + context_.tuning.checkpoint_interval;
     }
     if (!progress_.complete()) TRY(complete());
+    TRY(target_->publish());
     return std::nullopt;
   }
 
@@ -76,7 +84,7 @@ class Load {
   Result<void> take_over() {
     constexpr int kMostLoggedEpochs = 1000;
     TRY(open_target());
-    if (epoch_.number == 1) return {};
+    if (epoch_.number == 1 || (stages_ && progress_.complete())) return {};
     if (epoch_.number <= kMostLoggedEpochs)
       changes_.log(v1::LogEntry::INFO,
                    fmt::format("resumed after {} records", progress_.position().rows()));
@@ -159,10 +167,13 @@ class Load {
     TRY(target_->finish(closing, systems_passed_over() == 0));
     account_for(closing);
     progress_.set_complete(true);
+    // A file must not be made again once failures have been closed, nor be cancelled once
+    // published.
+    if (stages_ && (plan_.only_failures() || record_.queued())) return save_checkpoint();
     TRY(commit_target());
     // Any epoch after this test removes the staged files, so they cannot replace newer ones.
     if (stages_) TRY(runs_.check_unchanged(record_));
-    return target_->publish();
+    return {};
   }
 
   // A target that shows rows at its commit must not get ahead of the failures among them.
@@ -225,20 +236,28 @@ class Load {
   }
 
   Result<v1::Fault> hand_back(Halt why) {
-    if (may_checkpoint_ && progress_.position().rows() > record_.checkpoint().position().rows())
-      TRY(save_checkpoint());
-    return runtime::handover(why == Halt::kStalled ? "no service has the next chunk"
-                                                   : "it was handed back");
+    const bool has_advanced =
+        may_checkpoint_ && progress_.position().rows() > record_.checkpoint().position().rows();
+    if (!has_advanced) fall_back();
+    if (why == Halt::kStalled)
+      changes_.log(v1::LogEntry::WARNING,
+                   fmt::format("trying again, as {}; {}", kStall, kStallHint));
+    if (has_advanced || why == Halt::kStalled)
+      TRY(has_advanced ? save_checkpoint() : commit_record());
+    return runtime::handover(why == Halt::kStalled ? kStall : "it was handed back");
   }
 
   // Only a database can say how far an earlier epoch got, and keep it from getting further.
   Result<void> halt(v1::Run::State state) {
-    const Result<void> opened = stages_ ? Result<void>() : open_target();
+    Result<void> opened = stages_ && !progress_.complete() ? Result<void>() : open_target();
     if (!opened && opened.error().kind() == Error::Kind::kConflict) return opened;
     if (!opened)
       changes_.log(v1::LogEntry::WARNING,
                    "the counters may lag behind the target: " + opened.error().message());
-    if (progress_.complete()) return finish();
+    if (opened && progress_.complete()) {
+      const Result<void> published = target_->publish();
+      return published ? finish() : fail(published.error());
+    }
     if (state == v1::Run::CANCELLED && stages_) progress_.clear_failures();
     if (opened)
       TRY(runs_.drop_failures_after(

@@ -48,10 +48,11 @@ void Loader::on_assignment(const v1::Envelope& envelope) {
   const auto inbox = inboxes_.add(
       epoch, context_.bus.is_shared() ? std::optional(context_.tuning.stall) : std::nullopt);
   if (!inbox) return;
-  workers_.run([this, epoch, inbox, assignment = envelope.assignment()] {
-    if (context_.claim("assignment", epoch)) see_through(epoch, assignment, *inbox);
-    inboxes_.remove(epoch);
-  });
+  (envelope.assignment().has_halt() ? halters_ : workers_)
+      .run([this, epoch, inbox, assignment = envelope.assignment()] {
+        if (context_.claim("assignment", epoch)) see_through(epoch, assignment, *inbox);
+        inboxes_.remove(epoch);
+      });
 }
 
 void Loader::see_through(const Epoch& epoch, const v1::Assignment& assignment, Inbox& inbox) {

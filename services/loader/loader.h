@@ -27,6 +27,7 @@ class Loader final : public runtime::Service {
   const runtime::Context& context_;
   runtime::ByEpoch<Inbox> inboxes_;
   Workers workers_{runtime::kUsualRunsAtOnce};
+  Workers halters_;  // Apart, as the run to be halted may hold the last of the others.
   std::unique_ptr<Ticker> heartbeat_;
   bus::Bus::Subscription batches_;
   bus::Bus::Subscription events_;

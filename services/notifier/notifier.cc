@@ -5,6 +5,23 @@
 
 namespace penstock::notifier {
 
+namespace {
+
+// One that Kafka refused would hold up all after it. The run and its log have the rest.
+bus::Bus::News news_of(v1::RunEvent event) {
+  constexpr size_t kMostBytes = 900'000;
+  std::string json = config::to_json(event);
+  if (json.size() <= kMostBytes) return {event.run().id(), std::move(json)};
+  if (event.has_script_event()) event.mutable_script_event()->clear_parameters();
+  event.mutable_run()->clear_sections();
+  event.mutable_run()->clear_sources();
+  event.mutable_run()->clear_error();
+  event.set_shortened(true);
+  return {event.run().id(), config::to_json(event)};
+}
+
+}  // namespace
+
 Notifier::Notifier(const runtime::Context& context) : context_(context) {
   // For what a crash, a fault or a lost signal has left behind.
   if (context.is_server)
@@ -35,8 +52,7 @@ Result<void> Notifier::empty_outbox() {
                               std::vector<bus::Bus::News> news;
                               std::vector<store::Change> removals;
                               for (const store::Item& item : items) {
-                                const auto event = TRY(runtime::decode<v1::RunEvent>(item));
-                                news.push_back({event.run().id(), config::to_json(event)});
+                                news.push_back(news_of(TRY(runtime::decode<v1::RunEvent>(item))));
                                 removals.push_back({item.key});
                               }
                               TRY(context_.bus.announce(news));

@@ -16,6 +16,8 @@ class Catalog {
 
   void offer(api::Methods& methods);
   Result<v1::StoredConnection> connection(const std::string& name) const;
+  // The name of the connection that has this alias, unless one has it as its name; else the text.
+  Result<std::string> name_for(const std::string& name_or_alias) const;
   // The connection with the systems that it uses, as if they had come from one file.
   Result<config::ConnectionFile> assemble(v1::Connection connection, const std::string& folder,
                                           const v1::Origin& origin = {}) const;
@@ -40,6 +42,7 @@ class Catalog {
   Result<v1::PreviewReply> answer(const v1::PreviewRequest& request) const;
 
  private:
+  static constexpr const char* kAliases = "alias/";
   static constexpr const char* kSystems = "system/";
   static constexpr const char* kConnections = "connection/";
 
@@ -49,6 +52,7 @@ class Catalog {
     return Error::conflict("{} is at revision {}, not {}", cite(name), latest,
                            request.expected_revision());
   }
+  Result<std::optional<std::string>> holder_of(const store::Item& alias) const;
   // A kNotFound if there is none.
   Result<store::Item> find(const char* prefix, const std::string& name) const;
   // Replaces each plain secret by a stored one, and gives the changes for those that are new.

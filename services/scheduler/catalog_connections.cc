@@ -45,6 +45,22 @@ Result<v1::StoredConnection> Catalog::connection(const std::string& name) const 
   return runtime::decode<v1::StoredConnection>(TRY(find(kConnections, name)));
 }
 
+// An entry is never removed, so it counts only while its connection still has the alias.
+Result<std::string> Catalog::name_for(const std::string& name_or_alias) const {
+  if (!parse_integer<int64_t>(name_or_alias) ||
+      TRY(store_.get(kConnections + name_or_alias)).version != 0)
+    return name_or_alias;
+  return TRY(holder_of(TRY(store_.get(kAliases + name_or_alias)))).value_or(name_or_alias);
+}
+
+Result<std::optional<std::string>> Catalog::holder_of(const store::Item& alias) const {
+  const auto stored =
+      TRY(runtime::decode<v1::StoredConnection>(TRY(store_.get(kConnections + alias.value))));
+  if (alias.version == 0 || alias.key != kAliases + std::to_string(stored.connection().alias()))
+    return std::nullopt;
+  return alias.value;
+}
+
 Result<config::ConnectionFile> Catalog::assemble(v1::Connection connection,
                                                  const std::string& folder,
                                                  const v1::Origin& origin) const {
@@ -76,6 +92,12 @@ Result<v1::StoredConnection> Catalog::answer(const v1::PutConnectionRequest& req
   if (!changes.empty() || stored.folder() != request.folder() ||
       !google::protobuf::util::MessageDifferencer::Equals(stored.connection(), file.connection)) {
     TRY(check_revision(request, name, stored.revision()));
+    if (file.connection.alias() > 0) {
+      const store::Item alias = TRY(store_.get(kAliases + std::to_string(file.connection.alias())));
+      if (const std::string holder = TRY(holder_of(alias)).value_or(name); holder != name)
+        return (file.place / "alias").error("the connection {} has this alias", cite(holder));
+      changes.push_back({alias.key, name, alias.version});
+    }
     // The numbers go on after a deletion, as old runs name them.
     store::Scan newest = revisions_of(name);
     newest.limit = 1;

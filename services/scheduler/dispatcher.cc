@@ -15,6 +15,8 @@ using std::chrono::milliseconds;
 // The pauses between them add up to about a minute.
 constexpr int kMostFruitlessTries = 10;
 constexpr milliseconds kFirstPause(50);
+// With the usual stall time, about ten minutes.
+constexpr int kMostFruitlessHandovers = 150;
 // How long a loader gets to save a checkpoint before a wish overrules it.
 constexpr milliseconds kGrace(2000);
 
@@ -40,6 +42,10 @@ class Attempts {
       if (state() != v1::Run::RUNNING && (state() != v1::Run::PAUSED || halt_ == v1::Run::PAUSED))
         return {};
       if (!fault.transient() && !fault.message().empty()) return fail(runtime::error_of(fault));
+      if (const int64_t saved = record_.checkpoint().position().rows();
+          std::exchange(saved_rows_, saved) != saved)
+        fruitless_tries_ = fruitless_handovers_ = 0;
+      if (fault.blameless() && pulse_.of(Epoch::of(record_)).ended) ++fruitless_handovers_;
       if (fault.transient() && !fault.blameless()) TRY(back_off());
       if (state() == v1::Run::RUNNING && !halt_)
         telemetry::record(telemetry::Metric::kRetries, 1,
@@ -85,8 +91,7 @@ class Attempts {
   }
 
   Result<void> back_off() {
-    const int64_t saved = record_.checkpoint().position().rows();
-    fruitless_tries_ = std::exchange(saved_rows_, saved) == saved ? fruitless_tries_ + 1 : 1;
+    ++fruitless_tries_;
     const milliseconds pause =
         kFirstPause * (1 << std::min(fruitless_tries_ - 1, kMostFruitlessTries));
     // Parts that deadlocked each other must not meet again.
@@ -116,7 +121,8 @@ class Attempts {
 
   void tell_loader() const {
     v1::Envelope envelope = Epoch::of(record_).envelope();
-    envelope.mutable_assignment()->set_last_try(fruitless_tries_ >= kMostFruitlessTries);
+    envelope.mutable_assignment()->set_last_try(fruitless_tries_ >= kMostFruitlessTries ||
+                                                fruitless_handovers_ >= kMostFruitlessHandovers);
     if (halt_) envelope.mutable_assignment()->set_halt(*halt_);
     context_.bus.publish(std::move(envelope));
   }
@@ -144,6 +150,7 @@ class Attempts {
   Queue::Wish halt_;  // What the present epoch was told.
   uint64_t seen_ = 0;
   int fruitless_tries_ = 0;
+  int fruitless_handovers_ = 0;
   int64_t saved_rows_ = -1;
 };
 

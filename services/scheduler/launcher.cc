@@ -14,6 +14,8 @@ using google::protobuf::util::MessageDifferencer;
 constexpr const char* kRestartHint = "--restart gives that run up and starts from the beginning";
 constexpr const char* kRestartWarning =
     "--restart gives that run up and starts from the beginning; the rows that it has written stay";
+constexpr std::chrono::milliseconds kFirstPause(250);
+constexpr std::chrono::milliseconds kLongestPause(4000);
 constexpr const char* kGivenUp = "given up for a fresh start";
 
 // What was asked for, without anything that has been found out since.
@@ -23,6 +25,7 @@ v1::Plan seed_of(const v1::Plan& plan) {
   seed.set_time(plan.time());
   seed.set_rerun_of(plan.rerun_of());
   seed.set_only_failures(plan.only_failures());
+  seed.set_only_corrected(plan.only_corrected());
   seed.set_payload(plan.payload());
   seed.set_payload_name(plan.payload_name());
   return seed;
@@ -95,8 +98,10 @@ Result<void> Launcher::launch(Command command) {
     return resume(file, mapping, seed, *unfinished);
   }
   if (unfinished) TRY(give_up(runs_, *unfinished, kGivenUp));
-  if (!corrections.empty()) TRY(runtime::import_corrections(runs_, seed.rerun_of(), corrections));
   seed.set_run(duty_.run = new_id());
+  seed.set_only_corrected(!corrections.empty());
+  if (!corrections.empty())
+    TRY(runtime::import_corrections(runs_, seed.rerun_of(), corrections, seed.run()));
   seed.set_time(now_millis());
   v1::RunRecord record = new_record(seed, file.connection);
   return begin(file, mapping, seed, record);
@@ -125,8 +130,18 @@ Result<void> Launcher::launch_queued(v1::RunRecord record) {
     return begin(file, mapping, seed_of(pinned), record);
   };
   const int64_t commits = record.commits();
-  const Result<void> outcome = attempt();
-  if (outcome || outcome.error().kind() == Error::Kind::kTransient) return outcome;
+  const v1::RunRecord queued = record;
+  Result<void> outcome = attempt();
+  // A database's restart must not fail the whole queue, run after run.
+  for (auto pause = kFirstPause;
+       !outcome && outcome.error().kind() == Error::Kind::kTransient && pause <= kLongestPause;
+       pause *= 2) {
+    std::this_thread::sleep_for(pause);
+    if (duty_.leaving || !duty_.lock->is_held()) return outcome;
+    record = queued;
+    outcome = attempt();
+  }
+  if (outcome || duty_.leaving || !duty_.lock->is_held()) return outcome;
   record = TRY(runs_.get(duty_.run));
   if (record.commits() != commits) return outcome;
   runtime::RunChanges changes(record);
@@ -151,7 +166,10 @@ Result<void> Launcher::complete_seed(v1::Plan& seed, const v1::Connection& conne
   seed.set_payload_name(old.payload_name());
   if (!seed.only_failures()) return {};
   *seed.mutable_inputs() = old.inputs();
-  for (v1::Input& input : *seed.mutable_inputs()) input.clear_csv();
+  for (v1::Input& input : *seed.mutable_inputs()) {
+    input.clear_csv();
+    input.clear_json();
+  }
   return runtime::each_page(context_.store, runtime::Runs::index(connection.name()),
                             [&](std::vector<store::Item>& items) -> Result<bool> {
                               for (const store::Item& item : items) {
@@ -209,6 +227,8 @@ Result<void> Launcher::begin(const config::ConnectionFile& file, const mapping::
   preparer.notes = mapping.warnings;
   const auto job = prepare(preparer, std::move(plan), file.connection);
   const auto part_plans = job ? runtime::cut_into_parts((*job)->plan) : job.error();
+  if (!part_plans && record.queued() && part_plans.error().kind() == Error::Kind::kTransient)
+    return part_plans.error();
   runtime::RunChanges changes(record);
   changes.log(v1::LogEntry::INFO, "started");
   for (std::string& note : preparer.notes) changes.log(v1::LogEntry::WARNING, std::move(note));
@@ -231,15 +251,19 @@ Result<void> Launcher::resume(const config::ConnectionFile& file, const mapping:
   runtime::Preparer preparer(file, mapping, &context_.blobs, &context_.store);
   seed.set_run(pinned.run());
   seed.set_time(pinned.time());
+  seed.set_only_corrected(pinned.only_corrected());
   TRY(complete_seed(seed, file.connection));
-  if (const auto located = preparer.locate(seed); !located)
-    return refuse(located.error().message());
+  const auto refuse_for = [&](const Error& error) {
+    return record.queued() && error.kind() == Error::Kind::kTransient ? error
+                                                                      : refuse(error.message());
+  };
+  if (const auto located = preparer.locate(seed); !located) return refuse_for(located.error());
   if (const char* changed = what_changed(pinned, seed))
     return refuse(fmt::format("the {} has changed since", changed));
   // The target's tables may have been mended, so they are described afresh.
   *seed.mutable_inputs() = pinned.inputs();
   const auto job = preparer.complete(std::move(seed));
-  if (!job) return refuse(job.error().message());
+  if (!job) return refuse_for(job.error());
 
   std::vector<std::pair<v1::RunRecord, v1::Plan>> parts;
   for (int number = 1; number <= record.parts(); ++number) {
@@ -266,6 +290,7 @@ Result<void> give_up(const runtime::Runs& runs, v1::RunRecord record, const char
       record.run().state() == v1::Run::FAILED ? v1::Run::FAILED : v1::Run::CANCELLED;
   if (record.parts() > 0) TRY(gather_parts(runs, record));
   runtime::end_run(record, state, target.stages());
+  record.clear_keeps_payload();
   runtime::RunChanges changes(record);
   changes.log(v1::LogEntry::WARNING, remark);
   for (const store::Change& change : others) changes.add(change);

@@ -54,6 +54,7 @@ Result<v1::Run> Starts::enqueue(Order order) const {
   v1::RunRecord record = new_record(plan, file.connection);
   record.set_queued(true);
   record.set_restarts(restart);
+  record.set_keeps_payload(!plan.payload().empty());
   record.set_independent(!plan.payload().empty() || file.connection.concurrency() > 1);
   record.mutable_run()->set_state(v1::Run::QUEUED);
   record.mutable_run()->set_revision(revision);
@@ -70,40 +71,45 @@ Result<v1::Run> Starts::enqueue(Order order) const {
 
 Result<v1::Run> Starts::start(const v1::StartRunRequest& request,
                               const std::string& started_by) const {
-  const std::string key = fmt::format("started/{}/{}", fingerprint(request.connection()),
-                                      sha256(request.idempotency_key()));
+  const std::string name = TRY(catalog_.name_for(request.connection()));
+  const std::string key =
+      fmt::format("started/{}/{}", fingerprint(name), sha256(request.idempotency_key()));
   const auto earlier_run = [&]() -> Result<std::string> {
     return request.idempotency_key().empty() ? "" : TRY(context_.store.get(key)).value;
   };
   if (const std::string run = TRY(earlier_run()); !run.empty()) return TRY(runs_.get(run)).run();
 
-  const v1::StoredConnection stored = TRY(catalog_.connection(request.connection()));
+  const v1::StoredConnection stored = TRY(catalog_.connection(name));
   Order order{TRY(catalog_.assemble(stored.connection(), stored.folder())),
               {},
               stored.revision(),
               started_by,
               request.restart()};
+  if (stored.connection().source().has_message() && !request.has_payload())
+    return Error::invalid("the connection {} needs a message", cite(request.connection()));
   const std::string id = new_id();
   order.seed.set_run(id);
   if (!request.idempotency_key().empty())
     order.others.push_back({key, id, 0, now_millis() + kDaysToKnowKey * kMillisPerDay});
   if (request.has_payload()) {
-    if (!stored.connection().source().has_file())
-      return Error::invalid("a payload needs a connection whose source is a file");
+    if (!connectors::reads_document(stored.connection().source()))
+      return Error::invalid("a payload needs a connection whose source is a file or a message");
     order.seed.set_payload(runtime::payload_of(id));
     order.seed.set_payload_name(valid_utf8(request.payload_name().substr(0, 255)));
     const Result<void> kept = context_.blobs.put(order.seed.payload(), request.payload());
     if (!kept) return kept.error().as(Error::Kind::kTransient);
   }
   Result<v1::Run> run = enqueue(std::move(order));
-  if (run || run.error().kind() != Error::Kind::kConflict) return run;
-  // Another start has had the same key, or by rare chance the same id.
-  if (request.has_payload() && !runs_.get(id)) TRY(context_.blobs.remove(runtime::payload_of(id)));
-  return start(request, started_by);
+  if (run) return run;
+  if (const auto stored_run = runs_.get(id);
+      request.has_payload() && !stored_run && stored_run.error().kind() == Error::Kind::kNotFound)
+    TRY(context_.blobs.remove(runtime::payload_of(id)));
+  // After a conflict, another start has had the same key, or by rare chance the same id.
+  return run.error().kind() == Error::Kind::kConflict ? start(request, started_by) : run;
 }
 
 Result<v1::Run> Starts::answer(const v1::StartRunRequest& request, const api::Call& call) const {
-  TRY(check_scope(call, request.connection()));
+  TRY(check_scope(call, TRY(catalog_.name_for(request.connection()))));
   if (request.restart() && call.caller.role() < v1::OPERATOR)
     return Error::of(Error::Kind::kDenied, "a restart needs the role operator");
 
@@ -153,7 +159,8 @@ Result<v1::Run> Starts::answer(const v1::RerunRequest& request, const api::Call&
     const std::string blob = runtime::payload_of(order.seed.run());
     TRY(context_.blobs.put(blob, request.corrections()));
     const Result<void> imported =
-        runtime::import_corrections(runs_, old.run().id(), blob, &context_.blobs);
+        runtime::import_corrections(runs_, old.run().id(), blob, order.seed.run(), &context_.blobs);
+    order.seed.set_only_corrected(true);
     TRY(context_.blobs.remove(blob));
     if (!imported)
       return imported.error().kind() == Error::Kind::kFatal
@@ -211,7 +218,8 @@ Result<v1::Run> Starts::answer(const v1::CancelRunRequest& request) const {
     if (waiting.version == 0 ||
         !give_up(runs_, record, "cancelled", {{waiting.key, std::nullopt, waiting.version}}))
       return wish(record, v1::Run::CANCELLED);
-  } else if (record.unfinished()) {
+  } else if (record.unfinished() ||
+             (record.run().state() == v1::Run::FAILED && record.keeps_payload())) {
     const auto lock =
         record.queued() ? nullptr : TRY(lock_connection(context_.store, record.run().connection()));
     TRY(give_up(runs_, record, "cancelled"));

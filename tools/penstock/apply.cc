@@ -19,18 +19,6 @@ Result<void> make_plain(v1::Secret& secret, const std::string& /*path*/) {
   return {};
 }
 
-std::vector<std::string> files_under(const std::string& path) {
-  std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return {path};
-  std::vector<std::string> names;
-  for (const fs::path& each : fs::recursive_directory_iterator(
-           path, fs::directory_options::skip_permission_denied, ignored)) {
-    if (each.extension() == ".yaml" || each.extension() == ".yml") names.push_back(each);
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
 Result<void> put_system(api::Channel& api, const v1::System& system, const Options& options,
                         const Report& report) {
   v1::PutSystemRequest request;
@@ -77,6 +65,18 @@ Result<void> write_new(const std::string& path, const std::string& content) {
 }
 
 }  // namespace
+
+std::vector<std::string> files_under(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(path, ignored)) return {path};
+  std::vector<std::string> names;
+  for (const fs::path& each : fs::recursive_directory_iterator(
+           path, fs::directory_options::skip_permission_denied, ignored)) {
+    if (each.extension() == ".yaml" || each.extension() == ".yml") names.push_back(each);
+  }
+  std::ranges::sort(names);
+  return names;
+}
 
 Result<std::vector<config::ConnectionFile>> load_for_apply(const std::vector<std::string>& paths) {
   std::vector<config::ConnectionFile> files;

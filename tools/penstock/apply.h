@@ -6,8 +6,9 @@
 
 namespace penstock::cli {
 
-// A folder stands for the .yaml and .yml files in and under it. Plain secrets are made ready to
-// send.
+// A folder stands for the .yaml and .yml files in and under it.
+std::vector<std::string> files_under(const std::string& path);
+// Plain secrets are made ready to send.
 Result<std::vector<config::ConnectionFile>> load_for_apply(const std::vector<std::string>& paths);
 
 using Report =

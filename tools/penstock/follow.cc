@@ -62,7 +62,8 @@ Result<void> say_details(api::Channel& api, const v1::Run& run, const Options& o
   if (options.only_failures && runtime::has_finished(run) &&
       !TRY(first_failures(api, run.rerun_of())).empty())
     say(
-        fmt::format("warning: run {} keeps failures that cannot be run again: malformed rows, rows "
+        fmt::format("warning: run {} keeps failures that were not run again: rows left out of the "
+                    "corrections, malformed rows, rows "
                     "already written without a key, or those of a section that is gone",
                     run.rerun_of()));
   return {};

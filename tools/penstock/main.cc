@@ -59,8 +59,7 @@ class CommandLine {
 
   void add_authoring_commands() {
     add(app_, "init", init, "Write a starter connection for a sample file or a table");
-    argument("FILE", options_.file,
-             "A CSV or TSV file; with --table, a file that defines a system");
+    argument("FILE", options_.file, "A sample file; with --table, a file that defines a system");
     option("table", options_.table, "The table to read");
     option("system", options_.system, "Its system, if the file has several");
     option("output", options_.output,

@@ -22,7 +22,11 @@ Result<Exit> serve(const Options& options) {
     TRY(config::each_secret(file.connection, allow));
     for (v1::System& system : file.systems) TRY(config::each_secret(system, allow));
   }
-  TRY(server::become_server("penstock", settings, {}));
+  // They may hold passwords, and what they say is trusted at the next start.
+  std::vector<std::string> names;
+  for (const std::string& path : options.files)
+    std::ranges::copy(files_under(path), std::back_inserter(names));
+  TRY(server::become_server("penstock", settings, names));
   const auto engine = TRY(Engine::open(settings, true));
   TRY(server::ensure_first_token(engine->context().store, settings.state));
   TRY(apply_files(*engine, files, options,

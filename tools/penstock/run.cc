@@ -95,9 +95,11 @@ Result<Exit> run(const Options& options) {
     command.seed = rerun_seed(*exported, true);
     command.corrections = absolute(options.input);
   } else if (!options.input.empty()) {
-    if (!file.connection.source().has_file())
-      return Error::invalid("--input needs a connection whose source is a file");
-    file.connection.mutable_source()->mutable_file()->set_path(absolute(options.input));
+    v1::SourceSettings& source = *file.connection.mutable_source();
+    if (!connectors::reads_document(source))
+      return Error::invalid("--input needs a connection whose source is a file or a message");
+    source.has_file() ? source.mutable_file()->set_path(absolute(options.input))
+                      : source.mutable_message()->set_sample(absolute(options.input));
   }
   return run_here(*TRY(Engine::open(options.settings)), command, options);
 }

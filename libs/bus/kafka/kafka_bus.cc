@@ -49,7 +49,10 @@ class KafkaBus final : public Bus {
     for (kafka::TopicPlan& topic : topics_) topic.name.insert(0, settings_.prefix + ".");
     producer_ = TRY(kafka::Producer::open(settings_));
     TRY(producer_->set_up(topics_, settings_.replication));
-    inbox_start_ = TRY(producer_->end_of(topics_[kBatches].name, partition_of(kBatches, address_)));
+    // Every process knows the partitions that the topic began with, but not any that were added.
+    address_ = (random_number() >> 17 << 16) |
+               random_number() % std::min(many, topics_[kBatches].partitions);
+    inbox_start_ = TRY(producer_->end_of(topics_[kBatches].name, inbox_of(address_)));
     signals_ = TRY(
         read(Topic::kEvent, Consumer::Start{0, TRY(producer_->end_of(topics_[kSignals].name, 0))},
              [this](v1::Envelope& envelope) { listeners_->publish(std::move(envelope)); }));
@@ -59,17 +62,18 @@ class KafkaBus final : public Bus {
   void publish(v1::Envelope envelope) override {
     const Channel channel = channel_of(envelope.body_case());
     const auto message = kafka::to_wire(envelope, blobs_);
-    if (!message) return telemetry::warn_if_failed(message.error(), {{"run", envelope.run()}});
-    const uint64_t turn = channel == kSignals   ? 0
-                          : channel == kBatches ? envelope.loader()
-                                                : address_ + turns_.at(channel)++;
-    producer_->send({topics_[channel].name, partition_of(channel, turn),
-                     std::to_string(envelope.loader()), *message});
+    if (!message) return report_unsent(std::move(envelope), message.error());
+    const uint64_t turn =
+        channel == kSignals || channel == kBatches ? 0 : address_ + turns_.at(channel)++;
+    producer_->send(
+        {topics_[channel].name,
+         channel == kBatches ? inbox_of(envelope.loader()) : partition_of(channel, turn),
+         std::to_string(envelope.loader()), *message});
   }
 
   Subscription subscribe(Topic topic, Handler handler) override {
     if (topic == Topic::kEvent) return listeners_->subscribe(topic, std::move(handler));
-    const Consumer::Start inbox{partition_of(kBatches, address_), inbox_start_};
+    const Consumer::Start inbox{inbox_of(address_), inbox_start_};
     return opened(read(topic, topic == Topic::kBatch ? std::optional(inbox) : std::nullopt,
                        std::move(handler)));
   }
@@ -104,6 +108,22 @@ class KafkaBus final : public Bus {
  private:
   int32_t partition_of(Channel channel, uint64_t number) const {
     return static_cast<int32_t>(number % topics_[channel].partitions);
+  }
+
+  static int32_t inbox_of(uint64_t address) { return static_cast<int32_t>(address & 0xFFFF); }
+
+  // The loader gets the reason in place of the records.
+  void report_unsent(v1::Envelope envelope, const Error& error) {
+    telemetry::warn_if_failed(error, {{"run", envelope.run()}});
+    v1::Chunk chunk;
+    chunk.set_sequence(envelope.has_batch() ? envelope.batch().chunk().sequence()
+                                            : envelope.chunk().sequence());
+    chunk.mutable_fault()->set_message(error.message().substr(0, 2000));
+    chunk.mutable_fault()->set_transient(true);
+    if (!envelope.has_batch() && !envelope.has_chunk()) return;
+    envelope.clear_body();
+    *envelope.mutable_batch()->mutable_chunk() = chunk;
+    publish(std::move(envelope));
   }
 
   // The first consumer has shown the settings to be good.
@@ -148,7 +168,7 @@ class KafkaBus final : public Bus {
 
   const KafkaSettings settings_;
   blobs::Blobs& blobs_;
-  const uint64_t address_ = random_number() >> 1;
+  uint64_t address_ = 0;
   std::vector<kafka::TopicPlan> topics_;
   std::array<std::atomic<uint64_t>, kBatches> turns_{};
   int64_t inbox_start_ = 0;

@@ -15,7 +15,9 @@ Result<Settings::Format> format_by_extension(const std::string& name) {
   if (name.ends_with(".tsv") || name.ends_with(".tab")) return Settings::TSV;
   if (name.ends_with(".json")) return Settings::JSON;
   if (name.ends_with(".jsonl") || name.ends_with(".ndjson")) return Settings::JSONL;
-  for (const char* other : {".xlsx", ".xls", ".ods", ".xml", ".parquet", ".zip", ".bz2", ".xz"}) {
+  if (name.ends_with(".xml")) return Settings::XML;
+  if (name.ends_with(".xlsx") || name.ends_with(".xlsm")) return Settings::XLSX;
+  for (const char* other : {".xls", ".ods", ".parquet", ".zip", ".bz2", ".xz"}) {
     if (name.ends_with(other))
       return Error::invalid("{} files are not supported", other)
           .hint("if this one holds separated values, set `format: csv`");
@@ -33,8 +35,15 @@ bool is_stream(const std::string& path) {
 Result<FileKind> kind_of(const Settings& settings, std::string path) {
   FileKind kind{.format = settings.format()};
   kind.wrapping.compression = formats::take_compression(path);
-  if (kind.format == Settings::BY_EXTENSION)
-    kind.format = TRY(format_by_extension(ascii_lower(path)));
+  if (kind.format == Settings::BY_EXTENSION) {
+    kind.format = settings.has_xml()    ? Settings::XML
+                  : settings.has_xlsx() ? Settings::XLSX
+                                        : TRY(format_by_extension(ascii_lower(path)));
+    if (settings.has_json() && !kind.is_json()) kind.format = Settings::JSON;
+  }
+  if (kind.format == Settings::XLSX &&
+      (kind.wrapping.compression != formats::Compression::kNone || !settings.encoding().empty()))
+    return Error::invalid("a workbook has its own compression and encoding");
   kind.usual_delimiter = kind.format == Settings::TSV ? '\t' : ',';
   if (replace_all(ascii_lower(settings.encoding()), "-", "") != "utf8")
     kind.wrapping.encoding = settings.encoding();
@@ -50,6 +59,22 @@ Result<FileKind> kind_of(const Settings& settings, std::string path) {
   }
   kind.delimiter = delimiter[0];
   return kind;
+}
+
+Settings file_settings_of(const v1::SourceSettings& source) {
+  if (!source.has_message()) return source.file();
+  const v1::MessageSettings& message = source.message();
+  Settings settings;
+  settings.set_path(!message.sample().empty()                 ? message.sample()
+                    : message.has_csv()                       ? "message.csv"
+                    : message.has_xml() || message.has_xlsx() ? "message"
+                                                              : "message.json");
+  settings.set_encoding(message.encoding());
+  if (message.has_xml()) *settings.mutable_xml() = message.xml();
+  if (message.has_json()) *settings.mutable_json() = message.json();
+  if (message.has_csv()) *settings.mutable_csv() = message.csv();
+  if (message.has_xlsx()) *settings.mutable_xlsx() = message.xlsx();
+  return settings;
 }
 
 Result<std::string> expand_dates(std::string_view path, const v1::Connection& connection,
@@ -77,12 +102,19 @@ Result<FileKind> check_settings(const Settings& settings, const v1::Connection& 
                                 const config::Place& place) {
   if (settings.path().empty() || settings.path().find('\0') != std::string::npos)
     return place.error("a file needs a `path`");
-  const FileKind kind = TRY(place.check(kind_of(
+  FileKind kind = TRY(place.check(kind_of(
       settings, TRY((place / "path").check(expand_dates(settings.path(), connection, 0))))));
   if (!settings.encoding().empty())
     TRY((place / "encoding").check(Transcoder::open(settings.encoding(), "UTF-8")));
-  if (settings.has_csv() && kind.format != Settings::CSV && kind.format != Settings::TSV)
-    return (place / "csv").error("`csv` does not apply to a JSON file");
+  for (const auto& [key, is_wrong] :
+       {std::pair{"csv", settings.has_csv() && (kind.is_json() || kind.format == Settings::XML)},
+        {"json", settings.has_json() && !kind.is_json()},
+        {"xml", settings.has_xml() && kind.format != Settings::XML},
+        {"xlsx", settings.has_xlsx() && kind.format != Settings::XLSX}}) {
+    if (is_wrong)
+      return (place / key)
+          .error("`{}` does not apply to {} file", key, kind.is_json() ? "a JSON" : "this kind of");
+  }
   return kind;
 }
 

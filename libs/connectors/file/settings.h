@@ -15,8 +15,15 @@ struct FileKind {
   formats::Wrapping wrapping;
   std::optional<char> delimiter;  // If the settings give one.
   char usual_delimiter;
+
+  bool is_json() const {
+    return format == v1::FileSettings::JSON || format == v1::FileSettings::JSONL;
+  }
 };
 Result<FileKind> kind_of(const v1::FileSettings& settings, std::string path);
+
+// For a message too, with its sample as the path.
+v1::FileSettings file_settings_of(const v1::SourceSettings& source);
 
 // Replaces each %d{…} by the time, in the connection's zone.
 Result<std::string> expand_dates(std::string_view path, const v1::Connection& connection,

@@ -6,22 +6,15 @@
 #include "base/identity.h"
 #include "base/text.h"
 #include "config/confinement.h"
+#include "connectors/file/cutter.h"
+#include "connectors/file/describe.h"
 #include "connectors/file/file.h"
-#include "connectors/file/settings.h"
-#include "formats/csv/header.h"
-#include "formats/csv/splitter.h"
+#include "connectors/groups.h"
 
 namespace penstock::connectors::file {
 namespace {
 
-namespace csv = formats::csv;
 namespace fs = std::filesystem;
-
-Result<File> open_input(const v1::Input& input, blobs::Blobs* blobs) {
-  if (input.spooled()) return blobs->open(input.path());
-  TRY(config::check_path(input.path()));
-  return File::open(input.path());
-}
 
 std::string stamp_of(const struct stat& status) {
   return fmt::format("{} {}.{} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
@@ -45,26 +38,17 @@ class FileSource final : public Source {
 
   Result<void> open(const v1::FileSettings& settings) {
     TRY(check_unchanged());
-    stream_ = TRY(formats::open_text(file_, TRY(kind_of(settings, input_.name())).wrapping));
-    if (at_.offset() == 0) {
-      at_.set_offset(input_.csv().offset());
-      at_.set_line(input_.csv().line());
-    }
-    splitter_.emplace(*stream_, dialect_of(input_));
-    return stream_->skip(at_.offset());
+    cutter_ = TRY(Cutter::open(file_, settings, input_, at_));
+    return {};
   }
 
   Result<void> read(size_t bytes, v1::Chunk& chunk) override {
     *chunk.mutable_start() = at_;
-    const csv::Cut cut =
-        TRY_WITHIN(splitter_->next(bytes, *chunk.mutable_data()), "line {}", at_.line());
-    at_.set_offset(at_.offset() + static_cast<int64_t>(cut.bytes));
-    at_.set_line(at_.line() + cut.lines);
-    at_.set_rows(at_.rows() + cut.records);
+    TRY(cutter_->next(bytes, *chunk.mutable_data(), at_));
     *chunk.mutable_end() = at_;
     chunk.set_share_read(static_cast<double>(lseek(file_.descriptor(), 0, SEEK_CUR)) /
                          static_cast<double>(input_.bytes()));
-    chunk.set_last(splitter_->at_end());
+    chunk.set_last(cutter_->at_end());
     return chunk.last() ? check_unchanged() : Result<void>();
   }
 
@@ -78,8 +62,7 @@ class FileSource final : public Source {
   const v1::Input& input_;
   v1::Position at_;
   File file_;
-  std::unique_ptr<formats::ByteStream> stream_;
-  std::optional<csv::Splitter> splitter_;
+  std::unique_ptr<Cutter> cutter_;
 };
 
 // In the order of their names' bytes. A file that exists is never taken for a pattern.
@@ -111,94 +94,106 @@ Result<std::vector<std::string>> find_files(const v1::Plan& plan, const std::str
   return paths;
 }
 
-Result<void> describe(const v1::FileSettings& settings, const Preparation& preparation,
-                      v1::Input& input) {
-  File file = TRY(open_input(input, preparation.blobs));
+Result<void> add_file(v1::Plan& plan, const std::string& path, const Preparation& preparation) {
+  TRY(config::check_path(path));
+  v1::Input& input = *plan.add_inputs();
+  const bool is_inside = !plan.folder().empty() && path.starts_with(plan.folder() + "/");
+  input.set_name(path == kStandardStream ? "standard input"
+                                         : path.substr(is_inside ? plan.folder().size() + 1 : 0));
+  input.set_path(path);
+  if (std::error_code ignored; path != kStandardStream && fs::is_directory(path, ignored))
+    return Error::fatal("{} is a folder", path).hint("to read its files, add /*.csv");
+  if (!is_stream(path)) return {};
+  if (preparation.blobs == nullptr) return Error::fatal("{} can be read only once", input.name());
+  File file =
+      TRY(path == kStandardStream ? File::duplicate(STDIN_FILENO, input.name()) : File::open(path));
+  input.set_spooled(true);
+  input.set_path(fmt::format("{}/input-{}", preparation.blob_prefix, plan.inputs_size()));
+  return preparation.blobs->put(input.path(), file);
+}
+
+Result<void> take_fingerprint(v1::Input& input, blobs::Blobs* blobs) {
+  File file = TRY(open_input(input, blobs));
   const struct stat status = TRY(file.status());
   input.set_bytes(status.st_size);
   input.set_fingerprint(input.spooled() ? TRY(hash_content(file)) : stamp_of(status));
-  const FileKind kind = TRY(kind_of(settings, input.name()));
-  if (kind.format != v1::FileSettings::CSV && kind.format != v1::FileSettings::TSV)
-    return Error::fatal("only CSV and TSV can be read");
-  const v1::CsvSettings& options = settings.csv();
-  const csv::Expectations expected{kind.delimiter,
-                                   kind.usual_delimiter,
-                                   !options.has_header() || options.header(),
-                                   options.header_line(),
-                                   {options.columns().begin(), options.columns().end()},
-                                   preparation.needs.required};
-  const csv::Layout layout =
-      TRY(csv::find_layout(*TRY(formats::open_text(file, kind.wrapping)), expected));
-  input.mutable_columns()->Assign(layout.columns.begin(), layout.columns.end());
-  v1::CsvLayout& kept = *input.mutable_csv();
-  kept.set_delimiter(layout.dialect.delimiter);
-  kept.set_space_after_delimiter(layout.dialect.space_after_delimiter);
-  kept.set_most_cells(static_cast<int32_t>(layout.most_cells));
-  kept.set_offset(layout.offset);
-  kept.set_line(layout.line);
-  for (const std::string& title : layout.titles)
-    preparation.notes.push_back(
-        fmt::format("{}: skipped {} above the header", input.name(), cite(title)));
   return {};
+}
+
+Result<void> check_xpaths(const v1::SourceSettings& source, const v1::FileSettings& settings,
+                          const config::Place& place) {
+  const formats::xml::Options options = xml_options_of(settings);
+  const auto check_fields = [&](const auto& fields, const config::Place& list) -> Result<void> {
+    for (int i = 0; i < fields.size(); ++i) {
+      if (fields[i].has_path())
+        TRY(list[i].check(formats::xml::check_xpath(fields[i].path(), options)));
+    }
+    return {};
+  };
+  TRY((place / (source.has_message() ? "message" : "file") / "xml" / "rows")
+          .check(formats::xml::check_xpath(options.rows, options)));
+  for (int i = 0; const v1::Entity& entity : source.entities()) {
+    const config::Place here = (place / "entities")[i++];
+    if (!entity.path().empty()) TRY(here.check(formats::xml::check_xpath(entity.path(), options)));
+    TRY(check_fields(entity.fields(), here / "fields"));
+  }
+  return check_fields(source.fields(), place / "fields");
 }
 
 class Connector final : public SourceConnector {
  public:
   Result<void> check(const config::ConnectionFile& file) const override {
-    const v1::Connection& connection = file.connection;
-    const v1::SourceSettings& source = connection.source();
-    if (source.has_sql() || source.has_incremental() || source.limit() > 0 ||
-        !source.entities().empty()) {
-      return (file.place / "source")
-          .error("sql, incremental, limit and entities are for a database source");
-    }
-    const config::Place place = file.place / "source" / "file";
-    const v1::CsvSettings& options = connection.source().file().csv();
-    const FileKind kind = TRY(check_settings(connection.source().file(), connection, place));
-    if (kind.format != v1::FileSettings::CSV && kind.format != v1::FileSettings::TSV)
-      return place.error("only CSV and TSV can be read");
+    const v1::SourceSettings& source = file.connection.source();
+    if (source.has_sql() || source.has_incremental() || source.limit() > 0)
+      return (file.place / "source").error("sql, incremental and limit are for a database source");
+    if (source.has_group() && (source.group().by().empty() || !source.entities().empty()))
+      return (file.place / "source" / "group")
+          .error("`group` needs `by`, and cannot go with `entities`");
+    const config::Place place = file.place / "source" / (source.has_message() ? "message" : "file");
+    const v1::FileSettings settings = file_settings_of(source);
+    const v1::CsvSettings& options = settings.csv();
+    const FileKind kind = TRY(check_settings(settings, file.connection, place));
     if (options.quote_all() || options.bom() || options.line_end() != v1::CsvSettings::LF)
       return (place / "csv").error("quote_all, line_end and bom are for a target");
+    if (!settings.xml().row().empty())
+      return (place / "xml").error("`row` is for a target; a source has `rows`");
+    if (kind.format == v1::FileSettings::JSONL && !settings.json().rows().empty())
+      return (place / "json")
+          .error("in JSON Lines, each line is a record; `entities` reads lists within them");
     const bool headless = options.has_header() && !options.header();
     if (!headless && !options.columns().empty())
       return (place / "csv").error("`columns` needs `header: false`");
     if (headless && options.header_line() > 0)
       return (place / "csv").error("`header_line` contradicts `header: false`");
-    return {};
+    return kind.format == v1::FileSettings::XML
+               ? check_xpaths(source, settings, file.place / "source")
+               : Result<void>();
   }
 
   Result<void> prepare(v1::Plan& plan, const Preparation& preparation) const override {
-    const v1::FileSettings& settings = plan.connection().source().file();
+    const v1::SourceSettings& source = plan.connection().source();
+    const v1::FileSettings settings = file_settings_of(source);
     const std::string pattern = TRY(expand_dates(settings.path(), plan.connection(), plan.time()));
     if (!plan.payload().empty()) {
       v1::Input& input = *plan.add_inputs();
-      input.set_name(plan.payload_name().empty() ? fs::path(pattern).filename().string()
-                                                 : plan.payload_name());
+      const std::string usual = fs::path(pattern).filename();
+      input.set_name(!plan.payload_name().empty() ? plan.payload_name()
+                     : source.has_message()       ? "message" + fs::path(usual).extension().string()
+                                                  : usual);
       input.set_path(plan.payload());
       input.set_spooled(true);
-      TRY_WITHIN(describe(settings, preparation, input), "{}", input.name());
-      return {};
+    } else if (source.has_message() && source.message().sample().empty()) {
+      return Error::fatal("there is no message").hint("give one with --input, or name a `sample`");
+    } else {
+      for (const std::string& path : TRY(find_files(plan, pattern)))
+        TRY(add_file(plan, path, preparation));
     }
-    for (const std::string& path : TRY(find_files(plan, pattern))) {
-      TRY(config::check_path(path));
-      v1::Input& input = *plan.add_inputs();
-      const bool is_inside = path.starts_with(plan.folder() + "/");
-      input.set_name(path == kStandardStream
-                         ? "standard input"
-                         : path.substr(is_inside ? plan.folder().size() + 1 : 0));
-      input.set_path(path);
-      if (std::error_code ignored; path != kStandardStream && fs::is_directory(path, ignored))
-        return Error::fatal("{} is a folder", path).hint("to read its files, add /*.csv");
-      if (is_stream(path)) {
-        if (preparation.blobs == nullptr)
-          return Error::fatal("{} can be read only once", input.name());
-        File file = TRY(path == kStandardStream ? File::duplicate(STDIN_FILENO, input.name())
-                                                : File::open(path));
-        input.set_spooled(true);
-        input.set_path(fmt::format("{}/input-{}", preparation.blob_prefix, plan.inputs_size()));
-        TRY(preparation.blobs->put(input.path(), file));
-      }
-      TRY_WITHIN(describe(settings, preparation, input), "{}", input.name());
+    for (v1::Input& input : *plan.mutable_inputs())
+      TRY_WITHIN(take_fingerprint(input, preparation.blobs), "{}", input.name());
+    TRY(describe_inputs(plan, settings, preparation));
+    for (v1::Input& input : *plan.mutable_inputs()) {
+      if (source.has_group())
+        TRY_WITHIN(describe_groups(source.group(), input), "{}", input.name());
     }
     return {};
   }
@@ -206,9 +201,12 @@ class Connector final : public SourceConnector {
   Result<std::unique_ptr<Source>> open(const v1::Plan& plan, const v1::Position& from,
                                        blobs::Blobs& blobs) const override {
     const v1::Input& input = plan.inputs(from.input());
-    auto source = std::make_unique<FileSource>(input, from, TRY(open_input(input, &blobs)));
-    TRY(source->open(plan.connection().source().file()));
-    return source;
+    const auto flat =
+        input.grouped() ? std::make_shared<const v1::Input>(flat_input_of(input)) : nullptr;
+    auto source = std::make_unique<FileSource>(flat ? *flat : input, flat ? v1::Position() : from,
+                                               TRY(open_input(input, &blobs)));
+    TRY(source->open(file_settings_of(plan.connection().source())));
+    return flat ? group_rows(std::move(source), flat, input, from) : std::move(source);
   }
 };
 

@@ -5,11 +5,11 @@
 
 #include "base/text.h"
 #include "config/confinement.h"
+#include "connectors/file/encoding.h"
 #include "connectors/file/file.h"
 #include "connectors/file/settings.h"
 #include "connectors/file/staged_file.h"
-#include "formats/text_encoders.h"
-#include "mapping/steps.h"
+#include "formats/xlsx/xlsx.h"
 
 namespace penstock::connectors::file {
 namespace {
@@ -32,32 +32,14 @@ std::string staged_path(const v1::Plan& plan, int section, int epoch) {
                      epoch);
 }
 
-// UTF-16 and UTF-32 would start every piece with a byte-order mark.
-bool needs_byte_order(const std::string& encoding) {
-  const std::string name = replace_all(ascii_lower(encoding), "-", "");
-  return name == "utf16" || name == "utf32";
+bool is_workbook(const v1::Plan& plan, int section) {
+  const auto kind = kind_of(plan.connection().target().file(), plan.outputs(section).path());
+  return kind && kind->format == v1::FileSettings::XLSX;
 }
 
-Result<Encoding> encoding_of(const v1::Plan& plan, int section) {
-  const v1::FileSettings& settings = plan.connection().target().file();
-  const v1::Output& output = plan.outputs(section);
-  FileKind kind = TRY(kind_of(settings, output.path()));
-  if (needs_byte_order(kind.wrapping.encoding)) kind.wrapping.encoding += "LE";
-  const std::vector<std::string> names(output.columns().begin(), output.columns().end());
-  if (kind.format == v1::FileSettings::CSV || kind.format == v1::FileSettings::TSV) {
-    const v1::CsvSettings& csv = settings.csv();
-    return Encoding{
-        formats::make_csv_encoder(names, {kind.delimiter.value_or(kind.usual_delimiter),
-                                          !csv.has_header() || csv.header(), csv.quote_all(),
-                                          csv.line_end() == v1::CsvSettings::CRLF}),
-        kind.wrapping};
-  }
-  for (std::set<std::string> seen; const std::string& name : names) {
-    if (!seen.insert(name).second)
-      return Error::fatal("two columns are named {}, which a JSON object cannot hold", cite(name));
-  }
-  return Encoding{formats::make_json_encoder(names, kind.format == v1::FileSettings::JSON),
-                  kind.wrapping};
+// A workbook is made from the staged rows, in a file of its own.
+std::string finished_path(const v1::Plan& plan, int section, int epoch) {
+  return staged_path(plan, section, epoch) + (is_workbook(plan, section) ? ".xlsx" : "");
 }
 
 // Each epoch stages files of its own, so one that was only frozen cannot spoil another's.
@@ -66,7 +48,13 @@ class FileTarget final : public Target {
   FileTarget(const v1::Plan& plan, int epoch) : plan_(plan), epoch_(epoch) {}
 
   Result<v1::Checkpoint> open(const v1::Checkpoint& stored) override {
-    const bool resumes = can_resume(stored);
+    if (stored.complete() && can_publish(stored)) {
+      // Only the renaming may be left.
+      epoch_ = stored.epoch();
+      destinations_.assign(stored.destinations().begin(), stored.destinations().end());
+      return stored;
+    }
+    const bool resumes = !stored.complete() && can_resume(stored);
     for (int section = 0; section < plan_.outputs_size(); ++section) {
       outputs_.push_back(TRY(stage(section)));
       Output& output = outputs_.back();
@@ -97,15 +85,16 @@ class FileTarget final : public Target {
   Result<void> finish(v1::Batch& batch, bool read_everything) override {
     for (int section = 0; section < plan_.outputs_size(); ++section) {
       Output& output = outputs_[section];
-      output.path = plan_.outputs(section).path();
+      std::string& path = destinations_.emplace_back(plan_.outputs(section).path());
+      TRY(output.staged.append(output.frame.tail));
+      if (output.workbook) TRY_WITHIN(make_workbook(section), "{}", path);
       if (std::error_code ignored;
-          read_everything || output.is_stream || !fs::exists(output.path, ignored))
+          read_everything || output.is_stream || !fs::exists(path, ignored))
         continue;
-      output.path = sibling_of(follow_links(output.path), "partial-" + plan_.run());
+      path = sibling_of(follow_links(path), "partial-" + plan_.run());
       batch.add_log()->set_level(v1::LogEntry::WARNING);
-      batch.mutable_log()->rbegin()->set_message(
-          fmt::format("as a system was passed over, the old file is kept, and the rows are in {}",
-                      output.path));
+      batch.mutable_log()->rbegin()->set_message(fmt::format(
+          "as a system was passed over, the old file is kept, and the rows are in {}", path));
     }
     return {};
   }
@@ -113,6 +102,7 @@ class FileTarget final : public Target {
   Result<void> commit(v1::Checkpoint& checkpoint) override {
     checkpoint.set_epoch(epoch_);
     checkpoint.clear_staged_bytes();
+    checkpoint.mutable_destinations()->Assign(destinations_.begin(), destinations_.end());
     for (Output& output : outputs_) {
       TRY(output.staged.flush(!output.is_stream));
       checkpoint.add_staged_bytes(output.staged.size());
@@ -121,16 +111,18 @@ class FileTarget final : public Target {
   }
 
   Result<void> publish() override {
-    for (Output& output : outputs_) {
-      if (output.frame.tail.empty()) continue;
-      TRY(output.staged.append(output.frame.tail));
-      TRY(output.staged.flush(!output.is_stream));
-    }
     for (int section = 0; section < plan_.outputs_size(); ++section) {
-      const std::string& path = outputs_[section].path;
-      TRY(outputs_[section].is_stream
-              ? send(outputs_[section].staged.file(), path)
-              : rename_durably(staged_path(plan_, section, epoch_), follow_links(path)));
+      const std::string& path = destinations_[section];
+      if (!outputs_.empty() && outputs_[section].is_stream) {
+        TRY(send(outputs_[section].workbook ? *outputs_[section].workbook
+                                            : outputs_[section].staged.file(),
+                 path));
+        continue;
+      }
+      const std::string finished = finished_path(plan_, section, epoch_);
+      const Result<void> renamed = rename_durably(finished, follow_links(path));
+      // The epoch that made the file may have published it.
+      if (!renamed && (!outputs_.empty() || exists(finished))) return renamed.error();
     }
     return {};
   }
@@ -140,9 +132,30 @@ class FileTarget final : public Target {
     StagedFile staged;
     formats::Encoder::Frame frame;
     bool is_stream;
+    std::optional<File> workbook;
     bool has_rows = false;
-    std::string path;  // Where it is published.
   };
+
+  static bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+  bool can_publish(const v1::Checkpoint& stored) const {
+    for (int section = 0; const std::string& path : stored.destinations()) {
+      if (is_stream(path) ||
+          (!exists(finished_path(plan_, section++, stored.epoch())) && !exists(path)))
+        return false;
+    }
+    return !stored.destinations().empty();
+  }
+
+  Result<void> make_workbook(int section) {
+    Output& output = outputs_[section];
+    TRY(output.staged.flush(false));
+    TRY(output.staged.file().seek(0));
+    TRY(formats::xlsx::write_workbook(output.staged.file(), plan_.outputs(section).columns_size(),
+                                      plan_.connection().target().file().xlsx().sheet(),
+                                      *output.workbook));
+    return output.workbook->sync();
+  }
 
   bool can_resume(const v1::Checkpoint& stored) const {
     for (int section = 0; section < stored.staged_bytes_size(); ++section) {
@@ -154,7 +167,7 @@ class FileTarget final : public Target {
     return stored.staged_bytes_size() > 0;
   }
 
-  Result<File> create(int section) const {
+  Result<File> create(int section, const std::string& staged) const {
     const std::string& path = plan_.outputs(section).path();
     TRY(config::check_path(path));
     if (is_stream(path)) return File::temporary();
@@ -162,8 +175,7 @@ class FileTarget final : public Target {
     const bool replaces = stat(path.c_str(), &old) == 0;
     if (replaces && access(path.c_str(), W_OK) != 0) return Error::system("replace", path);
     TRY(make_folders(folder_of(follow_links(path))));
-    File file = TRY_WITHIN(File::open(staged_path(plan_, section, epoch_),
-                                      O_WRONLY | O_CREAT | O_EXCL, replaces ? 0600 : 0666),
+    File file = TRY_WITHIN(File::open(staged, O_RDWR | O_CREAT | O_EXCL, replaces ? 0600 : 0666),
                            "{}", path);
     file.show_as(path);
     if (replaces) {
@@ -185,8 +197,11 @@ class FileTarget final : public Target {
       if (part == &frame.head || !part->empty())
         *part = TRY_WITHIN(formats::wrap(*part, encoding.wrapping), "the header");
     }
-    return Output{StagedFile(TRY(create(section))), std::move(frame),
-                  is_stream(plan_.outputs(section).path())};
+    Output output{StagedFile(TRY(create(section, staged_path(plan_, section, epoch_)))),
+                  std::move(frame), is_stream(plan_.outputs(section).path())};
+    if (is_workbook(plan_, section))
+      output.workbook = TRY(create(section, finished_path(plan_, section, epoch_)));
+    return output;
   }
 
   static Result<void> copy_start(const std::string& path, int64_t bytes, StagedFile& to) {
@@ -211,7 +226,8 @@ class FileTarget final : public Target {
 
   const v1::Plan& plan_;
   int epoch_;
-  std::vector<Output> outputs_;
+  std::vector<Output> outputs_;  // None if an earlier epoch has made them all.
+  std::vector<std::string> destinations_;
 };
 
 Result<void> refuse_database_settings(const v1::Connection& connection, const config::Place& root) {
@@ -241,7 +257,12 @@ class Connector final : public TargetConnector {
     TRY(refuse_database_settings(connection, root));
     const config::Place place = root / "target" / "file";
     const v1::FileSettings& settings = connection.target().file();
-    TRY(check_settings(settings, connection, place));
+    const FileKind kind = TRY(check_settings(settings, connection, place));
+    if (settings.has_json() || !settings.xml().rows().empty() ||
+        !settings.xml().namespaces().empty())
+      return place.error("json, xml.rows and xml.namespaces are for a source");
+    if (kind.format == v1::FileSettings::XLSX && settings.has_csv())
+      return (place / "csv").error("`csv` does not apply to a workbook that is written");
     if (settings.csv().header_line() > 0 || !settings.csv().columns().empty())
       return (place / "csv").error("header_line and columns are for a source");
     if (settings.csv().bom() && !settings.encoding().empty() &&
@@ -290,12 +311,7 @@ class Connector final : public TargetConnector {
   }
 
   Result<Encoding> encoding(const v1::Plan& plan, int section) const override {
-    Encoding encoding = TRY(encoding_of(plan, section));
-    const std::string name = ascii_lower(encoding.wrapping.encoding);
-    if (!name.empty() && !name.starts_with("utf"))
-      encoding.steps.assign(plan.outputs(section).columns_size(),
-                            {mapping::make_encoding_check(name)});
-    return encoding;
+    return encoding_of(plan, section);
   }
   Result<std::unique_ptr<Target>> open(const v1::Plan& plan, int epoch, uint64_t /*owner*/,
                                        delivery::Watchlist& /*watchlist*/) const override {
@@ -305,8 +321,10 @@ class Connector final : public TargetConnector {
 
   void discard(const v1::Plan& plan, int epoch) const override {
     for (; epoch > 0; --epoch) {
-      for (int section = 0; section < plan.outputs_size(); ++section)
+      for (int section = 0; section < plan.outputs_size(); ++section) {
         unlink(staged_path(plan, section, epoch).c_str());
+        if (is_workbook(plan, section)) unlink(finished_path(plan, section, epoch).c_str());
+      }
     }
   }
 };

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <numeric>
 
 #include "base/text.h"
 #include "config/confinement.h"
@@ -53,7 +54,7 @@ v1::ValueType type_of(const MYSQL_FIELD& field) {
     return std::ranges::count(types, field.type) > 0;
   };
   if (is({MYSQL_TYPE_TINY, MYSQL_TYPE_SHORT, MYSQL_TYPE_INT24, MYSQL_TYPE_LONG, MYSQL_TYPE_LONGLONG,
-          MYSQL_TYPE_YEAR}))
+          MYSQL_TYPE_YEAR, MYSQL_TYPE_BIT}))
     return v1::INTEGER;
   if (is({MYSQL_TYPE_NEWDECIMAL, MYSQL_TYPE_DECIMAL, MYSQL_TYPE_FLOAT, MYSQL_TYPE_DOUBLE}))
     return v1::DECIMAL;
@@ -110,6 +111,10 @@ class MysqlSession final : public Session {
         if (mysql_stmt_fetch_column(current_, &whole, i, 0) != 0) return failure();
         text = {static_cast<char*>(whole.buffer), whole.buffer_length};
       }
+      if (field.is_bits && field.is_null == 0)
+        text = arena_.copy(std::to_string(
+            std::accumulate(text.begin(), text.end(), uint64_t{0},
+                            [](uint64_t sum, uint8_t byte) { return sum << 8 | byte; })));
       if (field.real == MYSQL_TYPE_DOUBLE)
         text = arena_.copy(fmt::format("{}", penstock::load<double>(field.room.data())));
       if (field.real == MYSQL_TYPE_FLOAT)
@@ -133,6 +138,7 @@ class MysqlSession final : public Session {
     std::array<char, 256> room;
     unsigned long size;  // NOLINT(google-runtime-int)
     my_bool is_null;
+    bool is_bits;
   };
 
   MYSQL* handle() const { return connection_.get(); }
@@ -190,6 +196,7 @@ class MysqlSession final : public Session {
     for (Field& field : fields_) {
       const MYSQL_FIELD& described = *mysql_fetch_field(shape.get());
       field.column = {described.name, type_of(described)};
+      field.is_bits = described.type == MYSQL_TYPE_BIT;
       field.real = described.type == MYSQL_TYPE_DOUBLE || described.type == MYSQL_TYPE_FLOAT
                        ? described.type
                        : MYSQL_TYPE_STRING;

@@ -295,8 +295,13 @@ Result<std::unique_ptr<Session>> connect_postgres(const std::string& url) {
   const std::array<const char*, 6> values{"30",        "penstock", insists ? "verify-full" : "",
                                           url.c_str(), "UTF8",     nullptr};
   Connection connection(PQconnectdbParams(keys.data(), values.data(), 1));
-  if (PQstatus(connection.get()) != CONNECTION_OK)
-    return error_for_state("08", PQerrorMessage(connection.get()));
+  if (PQstatus(connection.get()) != CONNECTION_OK) {
+    // libpq gives no state here, and trying a wrong password again may lock the account.
+    const std::string words = PQerrorMessage(connection.get());
+    const bool is_refusal = words.find("authentication failed") != std::string::npos ||
+                            words.find("does not exist") != std::string::npos;
+    return error_for_state(is_refusal ? "28" : "08", words);
+  }
   auto session = std::make_unique<PostgresSession>(std::move(connection));
   TRY(session->run_several(
       "SET TimeZone = UTC; SET DateStyle = 'ISO, YMD'; SET extra_float_digits = 3; SET jit = off"));

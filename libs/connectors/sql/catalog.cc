@@ -17,6 +17,7 @@ v1::ValueType type_named(const std::string& type_name, Family family) {
   if (is({"int", "integer", "tinyint", "smallint", "mediumint", "bigint", "int2", "int4", "int8",
           "serial", "bigserial"}))
     return v1::INTEGER;
+  if (family == Family::kMysql && is({"bit"})) return v1::INTEGER;
   if (is({"numeric", "decimal", "real", "double", "float", "float4", "float8"})) return v1::DECIMAL;
   if (is({"boolean", "bool"})) return v1::BOOLEAN;
   if (is({"bytea", "blob", "tinyblob", "mediumblob", "longblob", "binary", "varbinary"}))

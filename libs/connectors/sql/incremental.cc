@@ -21,7 +21,6 @@ std::optional<int64_t> whole_part(std::string_view number) {
   return parse_integer<int64_t>(number.substr(0, number.find('.')));
 }
 
-// The time is spelt as `high` is, since SQLite compares it as text.
 std::string earlier_time(const std::string& high, datetime::Moment moment, int64_t seconds,
                          const v1::Cursor& old) {
   int64_t low = moment.local.seconds() - seconds;
@@ -34,7 +33,7 @@ std::string earlier_time(const std::string& high, datetime::Moment moment, int64
   ByteBuffer text;
   moment.has_time ? datetime::append_date_time(text, *earlier, true)
                   : datetime::append_date(text, earlier->date);
-  if (moment.has_time) text.data()[text.view().find('T')] = high[text.view().find('T')];
+
   if (moment.offset && static_cast<CellKind>(old.kind()) == CellKind::kDateTime)
     datetime::append_offset(text, *moment.offset);
   return std::string(text.view());
@@ -81,6 +80,13 @@ Result<Incremental> Incremental::start(Session& session, const v1::Incremental& 
   const int field = TRY(find_column(table, settings.field()));
   Incremental self;
   self.column_ = session.dialect().quote(table.columns(field).name());
+  // SQLite compares times as texts, so they are brought into one spelling and zone.
+  if (session.dialect().family == Family::kSqlite && table.columns(field).type() == v1::TEXT &&
+      !TRY(session.texts(
+               session.sql(fmt::format("SELECT 1 FROM {} WHERE {} LIKE '____-__-__%' LIMIT 1",
+                                       table.sql_name(), self.column_))))
+           .empty())
+    self.column_ = fmt::format("coalesce(strftime('%Y-%m-%dT%H:%M:%f', {0}), {0})", self.column_);
   self.may_stop_early_ = may_stop_early;
   self.next_ = self.old_ = input.cursor();
   std::string names;

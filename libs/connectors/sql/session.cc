@@ -112,7 +112,7 @@ Result<void> Session::load(const Load& load) {
     count = std::bit_floor(count);
     Statement insert = sql(head);
     for (size_t i = 0; i < count; ++i) {
-      insert << (i == 0 ? ") VALUES (" : "),(");
+      i == 0 ? insert << ")" << dialect().values_clause() : insert << "),(";
       for (const int& cell : load.cells)
         insert << (&cell == load.cells.data() ? "" : ",") << rows[i][cell];
     }
@@ -130,8 +130,10 @@ Error error_for_state(std::string_view state, std::string message) {
   message = trim(message);
   if (is({"08", "40", "57P0", "53300", "55P03", "HYT", "70100"}))
     return {Error::Kind::kTransient, std::move(message)};
-  return {is({"21", "22", "23", "44", "45", "54000", "P0001"}) ? Error::Kind::kBadRecord
-                                                               : Error::Kind::kFatal,
+  const bool breaks_policy = message.find("violates row-level security") != std::string::npos;
+  return {breaks_policy || is({"21", "22", "23", "44", "45", "54000", "P0001"})
+              ? Error::Kind::kBadRecord
+              : Error::Kind::kFatal,
           std::move(message)};
 }
 

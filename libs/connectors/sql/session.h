@@ -22,6 +22,10 @@ struct Dialect {
   bool through_odbc = false;
 
   std::string quote(std::string_view identifier) const;
+  // COPY takes a given value even for a column that is always generated, so INSERT does too.
+  const char* values_clause() const {
+    return family == Family::kPostgres ? " OVERRIDING SYSTEM VALUE VALUES (" : " VALUES (";
+  }
 };
 
 // SQL, and the values that are bound to it. Text goes in as it is, and a Cell as a parameter.

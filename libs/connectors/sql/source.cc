@@ -121,6 +121,8 @@ class Connector final : public SourceConnector {
     }
     if (trim(source.sql().table()).empty() && trim(source.sql().query()).empty())
       return place.error("a database source needs `sql`, with a `table` or a `query`");
+    if (source.has_group() || std::ranges::any_of(source.fields(), &v1::SourceField::has_path))
+      return place.error("`group` and a field's `path` are for a file or a message");
     if (source.has_incremental() && source.incremental().field().empty())
       return (place / "incremental").error("`incremental` needs a `field`");
     if (!source.incremental().look_back().empty())

@@ -17,8 +17,9 @@ v1::ValueType type_in_source(const v1::Plan& plan, const std::string& entity,
   };
   const v1::SourceSettings& source = plan.connection().source();
   const auto& declared =
-      entity.empty() ? source.fields()
-                     : std::ranges::find(source.entities(), entity, &v1::Entity::name)->fields();
+      entity.empty() || source.has_group()
+          ? source.fields()
+          : std::ranges::find(source.entities(), entity, &v1::Entity::name)->fields();
   if (const auto found = std::ranges::find_if(declared, is_it); found != declared.end())
     return found->type();
   for (const v1::Input& input : plan.inputs()) {
@@ -144,6 +145,17 @@ Result<void> set_up_tables(v1::Plan& plan, const Preparation& preparation) {
   for (int section = 0; section < plan.outputs_size(); ++section) {
     TRY_WITHIN(set_up_table(*session, plan, section, shapes, preparation), "section {}",
                cite(shapes[section].name));
+  }
+  for (int section = 0; section < plan.outputs_size(); ++section) {
+    const auto writes_its_table = [&](const v1::Output& other) {
+      return other.has_table() &&
+             other.table().sql_name() == plan.outputs(section).table().sql_name();
+    };
+    if (shapes[section].mirrors && std::ranges::count_if(plan.outputs(), writes_its_table) > 1)
+      return Error::fatal(
+          "section {} mirrors deletions, so it would remove the rows that another section writes "
+          "to its table",
+          cite(shapes[section].name));
   }
   if (preparation.blobs == nullptr) return {};
   for (const v1::Section& section : plan.connection().sections()) {

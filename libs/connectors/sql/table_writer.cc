@@ -190,7 +190,7 @@ Result<void> TableWriter::insert_one(const Cell* row, Cell* results, Arena* aren
   if (returns && !by_key && family() == Family::kSqlServer)
     insert << " OUTPUT " << result_list("inserted.");
   for (const int index : given)
-    insert << (index == given[0] ? " VALUES (" : ", ") << row[index]
+    insert << (index == given[0] ? session_.dialect().values_clause() : ", ") << row[index]
            << (index == given.back() ? ")" : "");
   if (given.empty()) insert << (family() == Family::kMysql ? " VALUES ()" : " DEFAULT VALUES");
   if (returns && !by_key && family() != Family::kMysql)

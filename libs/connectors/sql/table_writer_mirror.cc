@@ -10,7 +10,7 @@ Result<void> TableWriter::keep(const std::string& seen, const std::vector<int>& 
                                Rows rows) {
   if (rows.empty()) return {};
   TRY(session_.begin_attempt());
-  const Result<void> outcome = load_temporary(seen, columns, rows);
+  Result<void> outcome = load_temporary(seen, columns, rows);
   if (!outcome && outcome.error().kind() != Error::Kind::kBadRecord) return outcome;
   TRY(session_.end_attempt(static_cast<bool>(outcome)));
   // A value that does not fit its column is in no row of the table.

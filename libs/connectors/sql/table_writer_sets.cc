@@ -22,7 +22,7 @@ size_t place_in(const std::vector<Cell>& row) {
 Result<std::string> TableWriter::create_temporary(const char* purpose,
                                                   const std::vector<int>& columns,
                                                   const std::string& extras) {
-  const std::string name =
+  std::string name =
       fmt::format("{}penstock_{}_{}", family() == Family::kSqlServer ? "#" : "", purpose, section_);
   std::string list;
   for (const int index : columns)

@@ -16,6 +16,7 @@ mapping::StepPointer fitting_for(const v1::Plan& plan, int section, int column) 
   return make_fitting(output.table().columns(output.table_columns(column)),
                       system.has_postgres() ? Family::kPostgres
                       : system.has_sqlite() ? Family::kSqlite
+                      : system.has_mysql()  ? Family::kMysql
                                             : Family::kOther);
 }
 

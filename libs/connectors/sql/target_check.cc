@@ -73,6 +73,10 @@ Result<void> check_section(const v1::Connection& connection, int index, const Pl
         .hint("give it a `key`");
   }
   for (int i = 0; i < section.fields_size(); ++i) {
+    if (!section.fields(i).each().empty())
+      return (place / "fields")[i]
+          .error("`each` needs a JSON or XML target")
+          .hint("map the children in a section with `entity`");
     if (!section.fields(i).result().empty())
       TRY(check_result(connection, index, section.fields(i).result(), (place / "fields")[i]));
   }

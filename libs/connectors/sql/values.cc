@@ -55,7 +55,9 @@ class Fitting {
   Fitting(Column column, Family family)
       : column_(std::move(column)),
         family_(family),
-        is_text_(holds_text(column_.type_name(), family)) {}
+        is_text_(holds_text(column_.type_name(), family)),
+        decimals_(decimals_kept(ascii_lower(column_.type_name()), family)),
+        is_enum_(column_.type_name().starts_with("enum(")) {}
 
   Result<Cell> operator()(Cell cell, Workspace& work) const {
     if (!cell.has_value()) return cell;
@@ -63,6 +65,12 @@ class Fitting {
       if (family_ == Family::kPostgres && std::memchr(cell.data, 0, cell.size) != nullptr)
         return Error::bad_record("PostgreSQL cannot hold the character NUL in a text");
       if (cell.size == 0 && !is_text_) return Cell::null();
+      if (decimals_ && most_decimals_in(cell.text()) > *decimals_)
+        return changed(cell.text(), "be rounded");
+      // MySQL takes a number that is no choice for the place of one.
+      if (is_enum_ && parse_integer<int>(trim(cell.text())) &&
+          column_.type_name().find(fmt::format("'{}'", trim(cell.text()))) == std::string::npos)
+        return changed(cell.text(), "become another value");
       // A SQLite column with no type keeps the kind that it is given.
       return column_.type_name().empty() ? cell : Cell::of(cell.text());
     }
@@ -89,6 +97,28 @@ class Fitting {
     return (has("char") || has("text") || has("clob") || name == "name" ||
             name.starts_with("set(")) &&
            !name.ends_with(']');
+  }
+
+  // For types that travel as text, but that round.
+  static std::optional<size_t> decimals_kept(std::string_view type, Family family) {
+    if (family == Family::kSqlite) return std::nullopt;
+    if (type == "money") return 2;
+    if (!type.starts_with("time") && !type.starts_with("interval") && !type.starts_with("numeric("))
+      return std::nullopt;
+    const size_t end = type.find(')');
+    if (end == std::string_view::npos)
+      return family == Family::kMysql ? 0 : family == Family::kPostgres ? 6 : 7;
+    const size_t start = type.find_last_of("(,", end) + 1;
+    return parse_integer<size_t>(type.substr(start, end - start));
+  }
+
+  // Not counting zeros at the end.
+  static size_t most_decimals_in(std::string_view text) {
+    size_t most = 0;
+    for (take_until(text, '.'); !text.empty(); take_until(text, '.'))
+      most = std::max(
+          most, text.substr(0, text.find_first_not_of("0123456789")).find_last_not_of('0') + 1);
+    return most;
   }
 
   Error changed(std::string_view text, std::string_view how) const {
@@ -155,6 +185,8 @@ class Fitting {
   Column column_;
   Family family_;
   bool is_text_;
+  std::optional<size_t> decimals_;
+  bool is_enum_;
   mapping::NumberReader reader_{nullptr};
 };
 

@@ -66,7 +66,7 @@ class SqliteSession final : public Session {
   }
 
   Result<bool> next(std::vector<Cell>& row) override {
-    if (!TRY(query_->step())) return false;
+    if (!TRY(step())) return false;
     arena_.reset();
     row.resize(sqlite3_column_count(query_->handle()));
     for (int i = 0; i < std::ssize(row); ++i) {
@@ -96,6 +96,24 @@ class SqliteSession final : public Session {
   int64_t rows_changed() const override { return sqlite3_changes64(database_.handle()); }
 
  private:
+  Result<bool> step() {
+    const bool in_transaction = sqlite3_get_autocommit(database_.handle()) == 0;
+    Result<bool> stepped = query_->step();
+    // RAISE(ROLLBACK) has undone the other rows too.
+    if (!stepped && stepped.error().kind() == Error::Kind::kBadRecord && in_transaction &&
+        sqlite3_get_autocommit(database_.handle()) != 0)
+      return stepped.error()
+          .as(Error::Kind::kFatal)
+          .hint("with ABORT instead of ROLLBACK, only the row would be refused");
+    // A deferred constraint would otherwise fail the commit, with no row to blame.
+    int is_broken = 0;
+    int most = 0;
+    sqlite3_db_status(database_.handle(), SQLITE_DBSTATUS_DEFERRED_FKS, &is_broken, &most, 0);
+    if (stepped && !*stepped && is_broken != 0)
+      return Error::bad_record("FOREIGN KEY constraint failed");
+    return stepped;
+  }
+
   // With no affinity for text or whole numbers, 1 and 1.0 are equal.
   const char* comparison_of(const std::string& table, const std::string& column,
                             const std::string& type) const {

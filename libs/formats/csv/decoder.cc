@@ -16,8 +16,11 @@ constexpr const char* kQuoteRule = "within a quoted value, a quote is written tw
 
 class CsvDecoder final : public Decoder {
  public:
-  CsvDecoder(Dialect dialect, size_t columns, size_t most_cells)
-      : dialect_(dialect), columns_(columns), most_cells_(most_cells) {}
+  CsvDecoder(Dialect dialect, size_t columns, size_t most_cells, bool has_bare_numbers)
+      : dialect_(dialect),
+        columns_(columns),
+        most_cells_(most_cells),
+        has_bare_numbers_(has_bare_numbers) {}
 
   void start(std::string_view chunk, int64_t first_line) override {
     rest_ = chunk;
@@ -53,6 +56,8 @@ class CsvDecoder final : public Decoder {
     for (const int column : wanted) {
       Cell* cells = slice.table.column(column);
       fill(column, cells);
+      for (size_t i = 0; has_bare_numbers_ && i < sound_.size(); ++i)
+        mark_number(sound_[i].position, column, cells[sound_[i].position]);
       for (const Slice::Malformed& row : slice.malformed) cells[row.position] = Cell::null();
     }
     for (const Mended& cell : mended_) {
@@ -75,8 +80,10 @@ class CsvDecoder final : public Decoder {
 
   std::vector<Cell> cells_of(uint32_t position) override {
     std::vector<Cell> cells;
-    for (uint32_t i = 0; i < columns_; ++i)
+    for (uint32_t i = 0; i < columns_; ++i) {
       cells.push_back(Cell::of(*rows_.cell(rows_.records()[position], i, arena_)));
+      if (has_bare_numbers_) mark_number(position, i, cells.back());
+    }
     return cells;
   }
 
@@ -104,6 +111,11 @@ class CsvDecoder final : public Decoder {
       cells[row.position] = {text + start + quote, marks[row.first_mark] - start - 2 * quote,
                              record::CellKind::kText};
     }
+  }
+
+  void mark_number(uint32_t position, uint32_t column, Cell& cell) const {
+    if (cell.size > 0 && !rows_.raw_cell(rows_.records()[position], column).starts_with('"'))
+      cell.kind = record::CellKind::kDecimal;
   }
 
   size_t count_valid_records() {
@@ -146,6 +158,7 @@ class CsvDecoder final : public Decoder {
   const Dialect dialect_;
   const size_t columns_;
   const size_t most_cells_;
+  const bool has_bare_numbers_;
   std::string_view rest_;
   std::string_view text_;  // Of the slice.
   const char* counted_to_ = nullptr;
@@ -190,8 +203,9 @@ std::optional<std::string_view> Rows::cell(const Span& row, uint32_t index, Aren
   return std::string_view(copy, end - 1);
 }
 
-std::unique_ptr<Decoder> make_decoder(Dialect dialect, size_t columns, size_t most_cells) {
-  return std::make_unique<CsvDecoder>(dialect, columns, most_cells);
+std::unique_ptr<Decoder> make_decoder(Dialect dialect, size_t columns, size_t most_cells,
+                                      bool has_bare_numbers) {
+  return std::make_unique<CsvDecoder>(dialect, columns, most_cells, has_bare_numbers);
 }
 
 Result<void> check_encoding(std::string_view text, int64_t first_line) {

@@ -44,7 +44,8 @@ class Rows {
 };
 
 // Chunks must end in a line end. A row may have up to `most_cells` if the extra ones are empty.
-std::unique_ptr<Decoder> make_decoder(Dialect dialect, size_t columns, size_t most_cells);
+std::unique_ptr<Decoder> make_decoder(Dialect dialect, size_t columns, size_t most_cells,
+                                      bool has_bare_numbers);
 
 // Says on which line a text stops being UTF-8.
 Result<void> check_encoding(std::string_view text, int64_t first_line);

@@ -165,7 +165,8 @@ Result<Reading> choose_reading(std::string_view text, int64_t line, const Expect
         (best.usual_cells < 2 && best.matches <= other.matches && other.header == 0)) {
       best = std::move(other);
       rival = 0;
-    } else if (score(other) == score(best) && best.dialect.delimiter != expected.usual_delimiter) {
+    } else if (score(other) == score(best) && (best.dialect.delimiter != expected.usual_delimiter ||
+                                               (best.matches == 0 && best.regularity() == 1))) {
       rival = delimiter;
     }
   }
@@ -184,6 +185,15 @@ bool titles_are_certain(const Reading& reading, const Expectations& expected) {
   const bool has_gaps = std::count(header.cells.begin() + 1, header.cells.end(), "") > 1 &&
                         header.extent > 1 && header.extent <= reading.usual_extent;
   if (has_gaps && reading.header + 1 < reading.rows.size() &&
+      std::ranges::all_of(reading.rows[reading.header + 1].cells, is_name))
+    return false;
+  // Likewise a label and its value, above more names.
+  const auto is_label_or_value = [&](const std::string& cell) {
+    return cell.ends_with(':') || (!cell.empty() && !is_name(cell));
+  };
+  if (reading.header + 1 < reading.rows.size() &&
+      reading.rows[reading.header + 1].extent > header.extent &&
+      std::ranges::any_of(header.cells, is_label_or_value) &&
       std::ranges::all_of(reading.rows[reading.header + 1].cells, is_name))
     return false;
   if (reading.header == 0 || header.follows_blank) return true;

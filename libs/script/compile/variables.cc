@@ -58,7 +58,10 @@ Operand Compiler::name(const Syntax& syntax) {
     std::vector<std::string> names =
         program_.findings.problems.empty() ? scopes_->assigned_names() : std::vector<std::string>();
     for (const auto& [known, kind] : kBuiltIns) names.emplace_back(known);
-    const std::string suggestion = did_you_mean(syntax.name, names);
+    std::string suggestion = did_you_mean(syntax.name, names);
+    if (suggestion.empty() && is_upper(syntax.name[0]))
+      suggestion =
+          fmt::format("put a text in quotes, or call a class's method as {}:name()", syntax.name);
     note_problem(syntax.at, fmt::format("{} is not defined; {}", cite(syntax.name),
                                         suggestion.empty() ? "put a text in quotes" : suggestion));
   }

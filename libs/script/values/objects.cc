@@ -99,7 +99,7 @@ std::string_view class_name(Kind kind) {
 }
 
 std::string describe(Machine& m, Value value) {
-  const std::string name(class_name(value.kind()));
+  std::string name(class_name(value.kind()));
   if (!value.in(kNumbers | kTemporals | kinds(kText, kChar, kBoolean))) return name;
   return name + " " + cite(without_lone_surrogates(m, to_text(m, value)));
 }

@@ -64,7 +64,8 @@ using CaseTable = std::array<char16_t, 0x800>;
 CaseTable make_case_table(bool upper) {
   constexpr char16_t kCapitalSigma = 0x3A3;
   CaseTable table{};
-  for (char16_t code = 1; code < table.size(); ++code) {
+  for (size_t place = 1; place < table.size(); ++place) {
+    const auto code = static_cast<char16_t>(place);
     std::array<char16_t, 4> changed{};
     UErrorCode status = U_ZERO_ERROR;
     const int32_t size = (upper ? u_strToUpper : u_strToLower)(changed.data(), changed.size(),
