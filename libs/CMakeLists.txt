@@ -9,7 +9,7 @@ penstock_library(config penstock::net penstock::proto PkgConfig::yaml)
 penstock_library(mapping penstock::config penstock::script)
 penstock_library(sqlite penstock::base SQLite::SQLite3)
 penstock_library(bus penstock::blobs penstock::net penstock::proto penstock::telemetry
-                 PkgConfig::rdkafka PkgConfig::zstd)
+                 PkgConfig::lz4 PkgConfig::rdkafka)
 penstock_library(store penstock::net penstock::sqlite PkgConfig::hiredis)
 penstock_library(blobs penstock::base)
 penstock_library(delivery penstock::mapping)

@@ -10,6 +10,9 @@ namespace {
 using runtime::Clock;
 using Halt = Inbox::Halt;
 
+// On a broker, each signal costs a request from every process.
+constexpr int64_t kChunksPerSignal = 8;
+constexpr size_t kLargeBatchBytes = 2 << 20;  // Fewer of these fill the window.
 constexpr size_t kMostHeldFailureBytes = 4 << 20;
 constexpr const char* kStall = "no extractor or transformer has had the next chunk";
 constexpr const char* kStallHint =
@@ -60,9 +63,10 @@ class Load {
       if (batch.chunk().fault().blameless()) return Halt::kAsked;
       TRY(apply(batch));
       if (batch.chunk().last()) break;
-      context_.signal(epoch_, [&](v1::Event& event) {
-        *event.mutable_applied() = inbox.note_applied(batch.chunk());
-      });
+      const v1::Applied applied = inbox.note_applied(batch.chunk());
+      if (!context_.bus.is_shared() || applied.chunks() % kChunksPerSignal == 0 ||
+          batch.ByteSizeLong() > kLargeBatchBytes)
+        context_.signal(epoch_, [&](v1::Event& event) { *event.mutable_applied() = applied; });
       if (changes_.bytes() > kMostHeldFailureBytes) TRY(runs_.save_failures(changes_));
       if (Clock::now() < due || !may_checkpoint_) continue;
       TRY(save_checkpoint());

@@ -1,6 +1,6 @@
 #include "bus/kafka/wire.h"
 
-#include <zstd.h>
+#include <lz4.h>
 
 #include "base/identity.h"
 #include "base/text.h"
@@ -11,26 +11,26 @@ namespace {
 constexpr size_t kFewestBytesToCompress = 4 << 10;
 constexpr size_t kMostMessageBytes = 900'000;  // Under the defaults of brokers and clients.
 constexpr size_t kMostEnvelopeBytes = 1 << 30;
-constexpr int kCompressionLevel = -5;  // The data lives for milliseconds, so speed counts.
 
+// The data lives for milliseconds, so speed counts for more than size. Its own size comes first.
 std::string compress(std::string_view plain) {
-  thread_local const std::unique_ptr<ZSTD_CCtx, FreeWith<ZSTD_freeCCtx>> context(ZSTD_createCCtx());
-  std::string message(1 + ZSTD_compressBound(plain.size()), 'Z');
-  const size_t size = ZSTD_compressCCtx(context.get(), message.data() + 1, message.size() - 1,
-                                        plain.data(), plain.size(), kCompressionLevel);
-  PENSTOCK_CHECK(!ZSTD_isError(size));
-  message.resize(1 + size);
+  const auto size = static_cast<int32_t>(plain.size());
+  std::string message(1 + sizeof(size) + LZ4_compressBound(size), 'L');
+  std::memcpy(message.data() + 1, &size, sizeof(size));
+  message.resize(1 + sizeof(size) +
+                 LZ4_compress_default(plain.data(), message.data() + 1 + sizeof(size), size,
+                                      LZ4_compressBound(size)));
   return message;
 }
 
 Result<v1::Envelope> parse(std::string_view message, Topic topic) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, FreeWith<ZSTD_freeDCtx>> context(ZSTD_createDCtx());
   std::unique_ptr<char[]> plain;
-  if (consume(message, "Z")) {
-    const size_t size = ZSTD_getFrameContentSize(message.data(), message.size());
+  if (message.size() > sizeof(uint32_t) && consume(message, "L")) {
+    const auto size = load<uint32_t>(message.data());
+    message.remove_prefix(sizeof(size));
     if (size <= kMostEnvelopeBytes) plain = std::make_unique_for_overwrite<char[]>(size);
-    if (!plain || ZSTD_decompressDCtx(context.get(), plain.get(), size, message.data(),
-                                      message.size()) != size)
+    if (!plain || LZ4_decompress_safe(message.data(), plain.get(), static_cast<int>(message.size()),
+                                      static_cast<int>(size)) != static_cast<int>(size))
       return Error::invalid("it cannot be decompressed");
     message = {plain.get(), size};
   } else if (!consume(message, "P")) {

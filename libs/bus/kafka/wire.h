@@ -2,7 +2,7 @@
 
 #include "bus/bus.h"
 
-// An envelope as a Kafka message: a letter for the form, then protobuf, zstd or a blob's name.
+// An envelope as a Kafka message: a letter for the form, then protobuf, LZ4 or a blob's name.
 namespace penstock::bus::kafka {
 
 Result<std::string> to_wire(const v1::Envelope& envelope, blobs::Blobs& blobs);

@@ -17,6 +17,16 @@ Cell bound(const v1::Cursor& cursor, const std::string& text) {
   return Cell::of(text, static_cast<CellKind>(cursor.kind()));
 }
 
+// For SQLite, whose own functions keep only milliseconds.
+std::string in_utc(const std::string& column) {
+  const std::string zone = fmt::format("ltrim(substr({}, 21), '0123456789')", column);
+  return fmt::format(
+      "coalesce(CASE WHEN substr({0}, 20, 1) = '.' THEN strftime({2}, substr({0}, 1, 19) || {1}) "
+      "|| "
+      "substr({0}, 20, length({0}) - 19 - length({1})) ELSE strftime({2}, {0}) END, {0})",
+      column, zone, "'%Y-%m-%dT%H:%M:%S'");
+}
+
 std::optional<int64_t> whole_part(std::string_view number) {
   return parse_integer<int64_t>(number.substr(0, number.find('.')));
 }
@@ -86,7 +96,7 @@ Result<Incremental> Incremental::start(Session& session, const v1::Incremental& 
                session.sql(fmt::format("SELECT 1 FROM {} WHERE {} LIKE '____-__-__%' LIMIT 1",
                                        table.sql_name(), self.column_))))
            .empty())
-    self.column_ = fmt::format("coalesce(strftime('%Y-%m-%dT%H:%M:%f', {0}), {0})", self.column_);
+    self.column_ = in_utc(self.column_);
   self.may_stop_early_ = may_stop_early;
   self.next_ = self.old_ = input.cursor();
   std::string names;
