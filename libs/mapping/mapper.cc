@@ -149,6 +149,11 @@ const Cell* Mapper::map_field(const Binding::Field& field, const Rows& all_rows,
   const Rows& rows = narrows ? field_rows_ : all_rows;
   if (field.script.script != nullptr) {
     run_script(field.script, field.column, rows, out);
+    // What a document leaves out must not clear the target's value, unless the script gives one.
+    for (size_t i = 0; values != nullptr && i < rows.size(); ++i) {
+      if (out[rows[i]].kind == CellKind::kNull && values[rows[i]].kind == CellKind::kUnset)
+        out[rows[i]] = {};
+    }
     values = out;
   } else if (field.plan != nullptr && field.plan->list) {
     map_list(*field.plan->list, Rows(rows), out);

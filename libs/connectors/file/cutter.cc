@@ -2,6 +2,7 @@
 
 #include "config/confinement.h"
 #include "connectors/file/file.h"
+#include "formats/csv/decoder.h"
 #include "formats/csv/splitter.h"
 #include "formats/xlsx/xlsx.h"
 
@@ -12,7 +13,7 @@ using Stream = std::unique_ptr<formats::ByteStream>;
 
 // For formats whose chunks are the file's own text.
 template <class Splitter>
-class TextCutter final : public Cutter {
+class TextCutter : public Cutter {
  public:
   explicit TextCutter(Stream stream, const auto&... settings)
       : stream_(std::move(stream)), splitter_(*stream_, settings...) {}
@@ -34,6 +35,19 @@ class TextCutter final : public Cutter {
  private:
   Stream stream_;
   Splitter splitter_;
+};
+
+// A sheet's lines are its rows, whatever line breaks their cells have.
+class SheetCutter final : public TextCutter<formats::csv::Splitter> {
+ public:
+  using TextCutter::TextCutter;
+
+  Result<void> next(size_t bytes, std::string& data, v1::Position& at) override {
+    const int64_t row = at.line();
+    TRY(TextCutter::next(bytes, data, at));
+    at.set_line(row + formats::csv::count_row_ends(data));
+    return {};
+  }
 };
 
 // XML cannot be entered in the middle, so its offset counts records.
@@ -74,7 +88,8 @@ Result<File> open_input(const v1::Input& input, blobs::Blobs* blobs) {
 Result<Stream> open_text(File& file, const v1::FileSettings& settings, const FileKind& kind,
                          std::vector<std::string>& other_sheets) {
   return kind.format == v1::FileSettings::XLSX
-             ? formats::xlsx::open_sheet(file, settings.xlsx().sheet(), other_sheets)
+             ? formats::xlsx::open_sheet(file, settings.xlsx().sheet(),
+                                         settings.csv().columns_size(), other_sheets)
              : formats::open_text(file, kind.wrapping);
 }
 
@@ -119,7 +134,14 @@ Result<std::unique_ptr<Cutter>> Cutter::open(File& file, const v1::FileSettings&
     at.set_offset(input.has_csv() ? input.csv().offset() : input.json().offset());
     at.set_line(input.has_csv() ? input.csv().line() : input.json().line());
   }
-  TRY(stream->skip(at.offset()));
+  if (std::string head; is_start && input.csv().has_bare_numbers()) {
+    TRY(stream->append_to(head, at.offset()));
+    at.set_line(1 + formats::csv::count_row_ends(head));
+  } else {
+    TRY(stream->skip(at.offset()));
+  }
+  if (input.csv().has_bare_numbers())
+    return std::make_unique<SheetCutter>(std::move(stream), dialect_of(input));
   if (input.has_csv())
     return std::make_unique<TextCutter<formats::csv::Splitter>>(std::move(stream),
                                                                 dialect_of(input));

@@ -32,8 +32,7 @@ std::vector<Branch> branches_of(const v1::Plan& plan, int section) {
                                     ? plan.connection().sections(section)
                                     : v1::Section::default_instance();
   if (!settings.fields().empty()) return branches_of(settings.fields());
-  formats::Fields source =
-      plan.inputs(0).has_json() ? fields_of(plan.inputs(0)) : formats::Fields();
+  formats::Fields source = fields_of(plan.inputs(0));
   if (const auto child =
           std::ranges::find(source.children, settings.entity(), &formats::Fields::Child::name);
       child != source.children.end() && !plan.inputs(0).grouped())

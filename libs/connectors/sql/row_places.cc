@@ -12,6 +12,7 @@ constexpr size_t kFewestRowsFound = 10'000;
 constexpr size_t kScannedRowsPerProbe = 20;  // About what costs the same.
 constexpr size_t kMostRows = 3'000'000;      // In 32 MiB.
 constexpr int64_t kPagesAtOnce = 256;
+constexpr size_t kLookAhead = 16;
 constexpr int kItemBits = 12;
 constexpr int kPlaceBits = 36;
 constexpr uint64_t kPlaceMask = (uint64_t{1} << kPlaceBits) - 1;
@@ -64,9 +65,9 @@ void RowPlaces::add(std::string_view lines) {
     const uint64_t page = parse_integer<uint32_t>(take_until(line, ',')).value_or(0);
     const uint64_t item = parse_integer<uint16_t>(take_until(line, ')')).value_or(0);
     found.emplace_back(hash_bytes(line), (page << kItemBits | item) & kPlaceMask);
-    __builtin_prefetch(&slots_[found.back().first & mask]);
   }
-  for (const auto& [hash, place] : found) {
+  for (size_t i = 0; const auto& [hash, place] : found) {
+    __builtin_prefetch(&slots_[found[std::min(i++ + kLookAhead, found.size() - 1)].first & mask]);
     if (used_ >= slots_.size() - slots_.size() / 8) return;
     size_t at = hash;
     while (slots_[at &= mask] != 0) ++at;
@@ -86,10 +87,12 @@ std::vector<Cell> RowPlaces::find(std::span<const Cell* const> rows, const std::
       if (index != key[0]) text.push(',');
       text.append(row[index].text());
     }
-    __builtin_prefetch(&slots_[hashes.emplace_back(hash_bytes(text.view())) & mask]);
+    hashes.push_back(hash_bytes(text.view()));
   }
   std::vector<Cell> places;
   for (const uint64_t hash : hashes) {
+    __builtin_prefetch(
+        &slots_[hashes[std::min(places.size() + kLookAhead, hashes.size() - 1)] & mask]);
     size_t at = hash;
     while (slots_[at &= mask] != 0 && (slots_[at] ^ hash) > kPlaceMask) ++at;
     text.clear();

@@ -59,6 +59,7 @@ class TableWriter final : public delivery::Object {
                                        const std::string& extras = "");
   std::string joined_on(const std::vector<int>& columns, const std::string& target,
                         const std::string& other) const;
+  std::string joined_by_hint() const;
   Result<void> load_temporary(const std::string& name, const std::vector<int>& columns, Rows rows);
   Result<void> write_set(Rows rows, bool keys_differ, delivery::Written& written);
   Result<void> fill_stage(Rows rows, std::vector<bool>& has_unset);
@@ -82,6 +83,7 @@ class TableWriter final : public delivery::Object {
   // These are used only if the table itself refuses a second row with a key.
   bool is_key_enforced_ = false;
   std::optional<RowPlaces> places_;
+  bool has_hints_ = false;   // For the staged rows.
   size_t all_new_sets_ = 0;  // In a row.
   size_t sets_before_trust_ = 1;
   std::string seen_keys_;

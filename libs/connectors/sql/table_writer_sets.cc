@@ -46,6 +46,11 @@ std::string TableWriter::joined_on(const std::vector<int>& columns, const std::s
   return condition;
 }
 
+// With IS TRUE, the planner cannot turn to the index after all.
+std::string TableWriter::joined_by_hint() const {
+  return fmt::format("t.ctid = s.hint AND ({}) IS TRUE", joined_on(shape_.key, "t", "s"));
+}
+
 Result<void> TableWriter::load_temporary(const std::string& name, const std::vector<int>& columns,
                                          Rows rows) {
   Load load{.table = name, .cells = columns, .rows = rows};
@@ -85,7 +90,8 @@ Result<void> TableWriter::fill_stage(Rows rows, std::vector<bool>& has_unset) {
   columns.insert(columns.end(), values_.begin(), values_.end());
   columns.push_back(static_cast<int>(width));
   if (any_unset) columns.push_back(static_cast<int>(width) + 1);
-  if (!hints.empty()) columns.push_back(static_cast<int>(width) + 2);
+  has_hints_ = !hints.empty();
+  if (has_hints_) columns.push_back(static_cast<int>(width) + 2);
   TRY(session_.execute((family() == Family::kPostgres ? "TRUNCATE " : "DELETE FROM ") + stage_));
   return load_temporary(stage_, columns, staged);
 }
@@ -123,16 +129,16 @@ Result<void> TableWriter::classify(const std::vector<bool>& has_unset,
     });
   };
   const std::string by_key = joined_on(shape_.key, "t", "s");
-  const bool has_hints = places_ && places_->is_known();
-  // With IS TRUE, the planner cannot turn to the index after all.
-  TRY(compare(has_hints ? fmt::format("t.ctid = s.hint AND ({}) IS TRUE", by_key) : by_key, ""));
-  if (has_hints && !not_found.empty())
+  TRY(compare(has_hints_ ? joined_by_hint() : by_key, ""));
+  const size_t not_at_hint = not_found.size();
+  if (has_hints_ && !not_found.empty())
     TRY(compare(by_key,
                 fmt::format("s.place IN ({}) AND ", fmt::join(std::exchange(not_found, {}), ","))));
   for (const size_t place : not_found)
     outcomes[place] = shape_.action == v1::Section::UPDATE ? Outcome::kNoMatch
                       : deletes                            ? Outcome::kUnchanged
                                                            : Outcome::kInserted;
+  has_hints_ = has_hints_ && not_found.size() == not_at_hint;
   all_new_sets_ = not_found.size() == outcomes.size() ? all_new_sets_ + 1 : 0;
   return places_ ? places_->note_found(outcomes.size() - not_found.size()) : Result<void>();
 }
@@ -176,9 +182,13 @@ Result<void> TableWriter::change_set(const std::vector<bool>& has_unset,
           ? (mysql ? "DELETE t FROM {1} s STRAIGHT_JOIN {0} t" : "DELETE FROM {0} t USING {1} s")
           : (mysql ? "UPDATE {1} s STRAIGHT_JOIN {0} t SET {2}"
                    : "UPDATE {0} t SET {2} FROM {1} s");
-  TRY(session_.execute(
-      fmt::format(fmt::runtime(form), table(), stage_, changes) +
-      fmt::format(" WHERE {} AND s.place IN ({})", joined_on(shape_.key, "t", "s"), places)));
+  const auto change = [&](const std::string& join) {
+    return session_.execute(fmt::format(fmt::runtime(form), table(), stage_, changes) +
+                            fmt::format(" WHERE {} AND s.place IN ({})", join, places));
+  };
+  // If any row has moved, doing it all again by the key does no harm.
+  if (!has_hints_ || TRY(change(joined_by_hint())) != std::ranges::count(places, ',') + 1)
+    TRY(change(joined_on(shape_.key, "t", "s")));
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <span>
 
 #include "base/text.h"
@@ -69,11 +70,9 @@ class CsvDecoder final : public Decoder {
 
   int64_t line_of(uint32_t position) override {
     const char* start = text_.data() + rows_.records()[position].start;
-    if (start < counted_to_) {
-      counted_line_ -= count_lines({start, counted_to_});
-    } else {
-      counted_line_ += count_lines({counted_to_, start});
-    }
+    const auto count = has_bare_numbers_ ? count_row_ends : count_lines;
+    counted_line_ +=
+        start < counted_to_ ? -count({start, counted_to_}) : count({counted_to_, start});
     counted_to_ = start;
     return counted_line_;
   }
@@ -206,6 +205,13 @@ std::optional<std::string_view> Rows::cell(const Span& row, uint32_t index, Aren
 std::unique_ptr<Decoder> make_decoder(Dialect dialect, size_t columns, size_t most_cells,
                                       bool has_bare_numbers) {
   return std::make_unique<CsvDecoder>(dialect, columns, most_cells, has_bare_numbers);
+}
+
+int64_t count_row_ends(std::string_view text) {
+  int64_t count = 0;
+  for (; !text.empty(); take_until(text, '"'))
+    count += std::ranges::count(take_until(text, '"'), '\n');
+  return count;
 }
 
 Result<void> check_encoding(std::string_view text, int64_t first_line) {

@@ -47,6 +47,9 @@ class Rows {
 std::unique_ptr<Decoder> make_decoder(Dialect dialect, size_t columns, size_t most_cells,
                                       bool has_bare_numbers);
 
+// Line feeds outside quotes, in a text whose quotes all open or close a cell.
+int64_t count_row_ends(std::string_view text);
+
 // Says on which line a text stops being UTF-8.
 Result<void> check_encoding(std::string_view text, int64_t first_line);
 

@@ -1,5 +1,7 @@
 #include "formats/json/splitter.h"
 
+#include <simdjson.h>
+
 #include <algorithm>
 
 #include "base/names.h"
@@ -28,6 +30,12 @@ size_t measure(std::string_view text) {
     if (depth == 0) return at + 1;
   }
   return kNone;
+}
+
+bool spells(const std::string& quoted, std::string_view key) {
+  simdjson::dom::parser parser;
+  std::string_view text;
+  return parser.parse(quoted).get(text) == simdjson::SUCCESS && text == key;
 }
 
 Error cut_off() { return Error::fatal("the JSON is cut off"); }
@@ -93,7 +101,7 @@ Result<void> Splitter::enter(const std::string& key) {
     if (!others.empty()) TRY(expect(','));
     const std::string found(TRY(take_value()));
     TRY(expect(':'));
-    if (found == json_string(key)) return {};
+    if (spells(found, key)) return {};
     if (others.size() < kMostFields)
       others.push_back(valid_utf8(found.substr(1, found.size() - 2)));
     TRY(take_value());

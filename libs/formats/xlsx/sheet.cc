@@ -9,9 +9,18 @@
 namespace penstock::formats::xlsx {
 namespace {
 
+// From 1; 0 if the reference has none.
+int column_of(std::string_view reference) {
+  int number = 0;
+  for (size_t at = 0; at < std::min<size_t>(reference.size(), 4) && is_upper(reference[at]); ++at)
+    number = number * 26 + reference[at] - 'A' + 1;
+  return number;
+}
+
 class SheetStream final : public ByteStream {
  public:
-  explicit SheetStream(Workbook book) : book_(std::move(book)) {}
+  SheetStream(Workbook book, int least_columns)
+      : book_(std::move(book)), widest_(std::max(least_columns - 1, 0)) {}
 
   Result<void> open(size_t sheet) {
     part_ = TRY(Part::open(
@@ -45,9 +54,7 @@ class SheetStream final : public ByteStream {
 
   Result<void> start(std::string_view element, const Part::Attributes& has) {
     if (element == "c") {
-      int number = 0;
-      for (const char letter : has["r"].substr(0, 4))
-        number = is_upper(letter) ? number * 26 + letter - 'A' + 1 : number;
+      const int number = column_of(has["r"]);
       if (number > kMostColumns || (number > 0 && number <= column_ + 1))
         return wrong_cell("the workbook is damaged, as its cells are out of order");
       column_ = number > 0 ? number - 1 : column_ + 1;
@@ -55,6 +62,8 @@ class SheetStream final : public ByteStream {
       style_ = parse_integer<size_t>(has["s"]).value_or(0);
       value_.clear();
       is_formula_ = false;
+    } else if (element == "dimension" && row_ == 0) {
+      margin_ = std::max(column_of(has["ref"]) - 1, 0);
     } else if (element == "row") {
       const int64_t number = parse_integer<int64_t>(has["r"]).value_or(row_ + 1);
       if (number <= row_ || number > kMostRows)
@@ -89,7 +98,9 @@ class SheetStream final : public ByteStream {
                                                  "in a spreadsheet program and save it")
                                            : Result<void>();
     if (csv_.size() > 2 * kMaxRecordBytes) return wrong_cell("the rows are too long");
-    csv_.fill(',', column_ - std::exchange(commas_, column_));
+    if (column_ < margin_)
+      return wrong_cell("the workbook is damaged, as the cell lies outside the sheet's range");
+    csv_.fill(',', column_ - margin_ - std::exchange(commas_, column_ - margin_));
     if (type_ == "s") {
       const auto text = book_.shared_text(parse_integer<uint32_t>(value_).value_or(UINT32_MAX));
       if (!text) return wrong_cell("the workbook is damaged, as the cell's text is missing");
@@ -114,7 +125,8 @@ class SheetStream final : public ByteStream {
   int64_t row_ = 0;
   int column_ = -1;
   int commas_ = 0;
-  int widest_ = 0;
+  int widest_;
+  int margin_ = 0;  // Empty columns at the left.
   std::string type_;
   size_t style_ = 0;
   std::string value_;
@@ -125,6 +137,7 @@ class SheetStream final : public ByteStream {
 }  // namespace
 
 Result<std::unique_ptr<ByteStream>> open_sheet(File& file, const std::string& name,
+                                               int least_columns,
                                                std::vector<std::string>& others) {
   Workbook book = TRY(Workbook::open(file));
   std::vector<std::string> names;
@@ -139,7 +152,7 @@ Result<std::unique_ptr<ByteStream>> open_sheet(File& file, const std::string& na
   if (chosen.size() != 1)
     return Error::fatal("there is no sheet {}", name.empty() ? "to read" : cite(name))
         .hint("the sheets are " + list_names(names));
-  auto stream = std::make_unique<SheetStream>(std::move(book));
+  auto stream = std::make_unique<SheetStream>(std::move(book), least_columns);
   TRY(stream->open(chosen[0]));
   return stream;
 }

@@ -15,7 +15,7 @@ constexpr int kMostColumns = 1 << 14;
 // are without quotes, and dates are in ISO 8601. With no name, it is the first visible sheet, and
 // `others` gets the names of the rest. The file must outlive the stream.
 Result<std::unique_ptr<ByteStream>> open_sheet(File& file, const std::string& name,
-                                               std::vector<std::string>& others);
+                                               int least_columns, std::vector<std::string>& others);
 
 // A kBadRecord if a cell cannot hold it.
 Result<void> check_fits(record::Cell cell);

@@ -83,6 +83,10 @@ int Rows::read(char* into, int size) {
 void Rows::note_error(const xmlError& error) {
   if (fault_ || error.level < XML_ERR_ERROR || error.code == XML_WAR_NS_URI) return;
   std::string_view words = error.message != nullptr ? error.message : "";
+  if (words.find("huge text") != std::string_view::npos) {
+    fault_ = Error::fatal("line {}: a text is longer than 10 MB", error.line);
+    return;
+  }
   fault_ =
       Error::fatal("line {}: this is not well-formed XML: {}", error.line,
                    error.code == XML_ERR_DOCUMENT_END ? "it is cut off, or has text after its end"
