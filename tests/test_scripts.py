@@ -46,6 +46,14 @@ def test_a_script_rejects_a_record_in_its_own_words(penstock, script):
     assert [failure["reason"] for failure in penstock.failures()] == ["no stock"]
 
 
+def test_a_malformed_locale_fails_only_its_record(penstock):
+    locale = "e8888888888x8Z888onedD888888888n_US"
+    penstock.connect(mapping("jodaDate2str(0, 'MMMM', $src.val, 'UTC')"), f"v\n{locale}\nde_DE\n")
+    penstock.run(exit=3)
+    assert penstock.read() == "v\nJanuar\n"
+    assert "is not a locale" in penstock.failures()[0]["reason"]
+
+
 RUNAWAYS = {
     "steps": "while (true) {}",
     "recursion": "function f(n) { return f(n + 1) + 1 } f(0)",

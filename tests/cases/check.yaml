@@ -78,6 +78,11 @@
   connection: "sections: [{name: s, fields: [{to: a, script: 1 + * 2}]}]"
   exit: 2
   says: ["connection.yaml:1", "line 1, column 5"]
+- name: a class's method called with a dot
+  command: check
+  connection: "sections: [{name: s, fields: [{to: a, from: a, script: Integer.parseInt($src.val)}]}]"
+  exit: 2
+  says: "Integer:"
 - name: $src.val with no from
   command: check
   connection: "sections: [{name: s, fields: [{to: a, script: $src.val}]}]"
@@ -104,6 +109,11 @@
   connection: "target: {file: {path: 'out-%d{YYYY-MM-dd}.csv'}}"
   input: "n\n1\n"
   says: [warning, yyyy]
+- name: hh with no AM or PM
+  command: check
+  connection: "sections: [{name: s, fields: [{to: d, from: d, date: {to: 'yyyy-MM-dd hh:mm'}}]}]"
+  input: "d\n2024-12-30T15:00\n"
+  says: [warning, use HH]
 - name: mm where MM was meant
   command: check
   connection: "sections: [{name: s, fields: [{to: d, from: d, date: {to: yyyy-mm-dd}}]}]"

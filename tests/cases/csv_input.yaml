@@ -60,6 +60,14 @@
   input: "a;b|c\n1;2|3\n"
   exit: 1
   says: source.file.csv.delimiter
+- name: semicolons and commas that fit equally well
+  input: "Name;Price, net\nA;1,5\nB;2,5\n"
+  exit: 1
+  says: source.file.csv.delimiter
+- name: a label and its value above the names leave the header unclear
+  input: "Report date:,2024-01-01,\nid,name,city\n1,Ada,London\n2,Bo,Oslo\n"
+  exit: 1
+  says: header_line
 - name: quotes, separators and line ends within cells
   input: &quoted "id,note\n1,\"a,b\"\n2,\"say \"\"hi\"\"\"\n3,\"one\r\n\r\ntwo\nthree\"\n"
   output: *quoted

@@ -78,6 +78,13 @@ class Load:
         wait_until(lambda: self.state(run) not in UNDER_WAY, f"the end of {run}")
         return self.get(run)
 
+    def await_log(self, run, text):
+        def logged():
+            entries = self.cluster.api.items(f"/api/runs/{run}/logs", "entries")
+            return any(text in entry["message"] for entry in entries)
+
+        wait_until(logged, f"{text} in the log of {run}")
+
     def failed_rows(self, run):
         failures = self.cluster.api.items("/api/failures", "failures", run=run)
         return [int(json.loads(failure["record"])["n"]) for failure in failures]

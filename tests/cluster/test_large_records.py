@@ -28,3 +28,16 @@ def test_a_large_record_is_written_or_rejected_whole(db, cluster, penstock, targ
     assert [(n, short(note)) for n, note in load.written(run)] == [(1, "a"), (2, "LARGE"), (3, "b")]
     (failure,) = cluster.api.items("/api/failures", "failures", run=run)
     assert json.loads(short(failure["record"])) == {"n": "101", "note": "LARGE"}
+
+
+def test_a_blob_that_cannot_be_stored_is_logged_and_tried_again(cluster, penstock):
+    load = FileLoad(cluster, penstock, "numbers", rows=0)
+    penstock.write("numbers.csv", lines("n,note", f"1,{LARGE}"))
+    obstacle = cluster.folder / "blobs/bus"
+    obstacle.parent.mkdir(exist_ok=True)
+    obstacle.touch()
+    run = load.start()
+    load.await_log(run, str(obstacle))
+    obstacle.unlink()
+    assert load.await_rest(run)["state"] == "FINISHED"
+    assert [(n, len(note)) for n, note in load.written(run)] == [(1, len(LARGE))]

@@ -95,3 +95,12 @@ def test_a_cancelled_run_leaves_no_file(file_load, paused_first):
     file_load.ask("cancel", run)
     wait_until(lambda: file_load.state(run) == "CANCELLED", "the cancellation")
     assert file_load.files() == set()
+
+
+def test_a_stall_is_logged_and_ends_when_the_missing_service_comes(new_cluster, penstock):
+    cluster = new_cluster("--stall-millis", 1000, replicas={"transformer": 0})
+    load = FileLoad(cluster, penstock, "numbers", rows=3)
+    run = load.start()
+    load.await_log(run, "no extractor or transformer")
+    cluster.add("transformer")
+    load.check_whole(run)

@@ -183,6 +183,17 @@ def test_events_tell_how_each_run_went(topics, penstock):
         topics.events_until(run, event)
 
 
+def test_an_event_too_large_for_kafka_is_shortened(topics, penstock):
+    parameters = ", ".join(f"'k{n}': $src.val" for n in range(300))
+    script = f"fireEvent('large', {{{parameters}}}); 1"
+    settings = f'sections: [{{name: s, fields: [{{to: n, from: n, script: "{script}"}}]}}]'
+    apply(penstock, settings, f"n\n{'x' * 5000}\n")
+    run = topics.cluster.api.post("/api/runs", connection="test")["id"]
+    events = topics.events_until(run, "finished")
+    (shortened,) = [event for event in events if event.get("shortened")]
+    assert (shortened["type"], shortened["script_event"]["message"]) == ("script", "large")
+
+
 def test_the_kcat_examples_of_the_manual(topics, penstock):
     def shell(example):
         script = example.replace("-t penstock.", f"-t {topics.cluster.prefix}.")

@@ -2,9 +2,10 @@
 
 import pytest
 
-from .jobs import field, lines, on_any_one, only, optional, section
+from .jobs import field, lines, on_any_one, on_servers, only, optional, section
 
 PAIRS = "k varchar(20) primary key, v varchar(20)"
+UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380#"
 
 
 def test_insert_keeps_source_order_and_never_merges(db, job, scale):
@@ -155,6 +156,16 @@ def test_a_blank_key_may_insert(db, job, scale):
     assert db.rows("t where id = 1") == [(1, "new")]
 
 
+@only("postgres", "odbc")
+@pytest.mark.parametrize("key", [None, "id"], ids=["insert", "upsert"])
+@pytest.mark.parametrize("batches", [True, False], ids=["batches", "rows"])
+def test_a_key_that_is_always_generated_may_be_given(db, job, scale, key, batches):
+    db.create("t", "id integer generated always as identity primary key, v text")
+    job.connect(section("t", "id", "v", key=key), batch={"enabled": batches})
+    job.run(scale.csv("id,v", "7#,7#", "9#,9#"))
+    assert db.rows("t where id::text = v", "v") == scale.rows(("7#",), ("9#",))
+
+
 def test_numeric_keys_are_compared_as_numbers(db, job, scale):
     db.create("t", "k integer primary key, v varchar(9)")
     job.connect(section("t", "k", "v", key="k"))
@@ -184,6 +195,28 @@ def test_a_collation_may_ignore_accents_and_trailing_spaces(db, job, scale):
     job.connect(section("t", "k", "n", key="k"))
     job.run(scale.csv("k,n", "e#,1", "é#,2", "e# ,3", "e#,4", "é#,5"))
     assert db.rows("t", "n") == scale.rows((5,))
+
+
+def assert_the_last_spelling_wins(db, job, scale, column, one, other):
+    db.create("t", f"k {column} primary key, n integer")
+    job.connect(section("t", "k", "n", key="k"))
+    job.run(scale.csv("k,n", f"{one},1", f"{other},2", f"{one},3"))
+    assert db.rows("t", "n") == scale.rows((3,))
+
+
+def test_a_number_is_one_key_with_any_zeros_at_its_end(db, job, scale):
+    column = "decimal(9, 2)" if db.kind == "mysql" else "numeric"
+    assert_the_last_spelling_wins(db, job, scale, column, "1#.5", "1#.50")
+
+
+@on_servers
+def test_a_uuid_is_one_key_with_or_without_dashes(db, job, scale):
+    assert_the_last_spelling_wins(db, job, scale, "uuid", UUID, UUID.replace("-", ""))
+
+
+@only("mysql")
+def test_a_collation_may_take_one_letter_for_another(db, job, scale):
+    assert_the_last_spelling_wins(db, job, scale, "{nocase}", "Straße#", "Strase#")
 
 
 def test_a_key_is_compared_with_case_if_the_column_is(db, job, scale):

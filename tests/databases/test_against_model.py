@@ -7,12 +7,14 @@ alone against every way in which its rows might have been merged. MODEL_SEEDS=50
 import os
 import random
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import pytest
 
-from .jobs import as_csv, optional, section
+from conftest import counters_of
+
+from .jobs import as_csv, only, optional, section
 
 SEEDS = int(os.environ.get("MODEL_SEEDS", 8))
 COLUMNS = (
@@ -163,3 +165,131 @@ def test_tables_end_as_if_rows_were_applied_one_at_a_time(db, job, penstock, see
     assert totals["rejected"] == len(rejected) == len(set(rejected))
     assert totals["skipped"] == len(writes) * (len(actions) - 1)
     assert totals["inserted"] - totals["deleted"] == len(after) - len(before) + len(writes)
+
+
+# Enough rows that upserts guess at new keys, and that PostgreSQL is asked for the rows' places.
+MANY = 40_000
+IN_SETS = only("postgres", "mysql")  # The others take one row at a time.
+KEYS = pytest.mark.parametrize("key", ["k", "part k"], ids=["simple", "compound"])
+
+
+class LargeTable:
+    """The table `t`, and a dictionary of what it should hold."""
+
+    def __init__(self, db, job, key):
+        self.db, self.job, self.key = db, job, key
+        index = key.replace(" ", ", ")
+        db.create("t", f"k integer, part varchar(9), v varchar(9), primary key ({index})")
+        self.model = {}
+
+    def key_of(self, n):
+        """In a compound key, neither column is unique."""
+        return (n, "p") if self.key == "k" else (n // 3, f"p,{n % 3}")
+
+    def section(self, action="upsert", **settings):
+        return section(
+            action, "k", "part", "v", key=self.key, action=action, object="t", **settings
+        )
+
+    def csv(self, writes):
+        return as_csv([("k", "part", "v"), *((*self.key_of(n), v) for n, v in writes)])
+
+    def apply(self, writes):
+        """Gives the counts of upserts, where the value `drop` deletes."""
+        counts = Counter()
+        for n, v in writes:
+            old = self.model.pop(self.key_of(n), None)
+            if v == "drop":
+                counts["deleted" if old else "unchanged"] += 1
+            else:
+                counts["unchanged" if old == v else "updated" if old else "inserted"] += 1
+                self.model[self.key_of(n)] = v
+        return dict(counts)
+
+    def write(self, writes, action="upsert"):
+        """Gives the run's counters and the model's."""
+        self.job.connect(self.section(action), batch={"rows": 2000})
+        counts = self.job.run(self.csv(writes)).counters, self.apply(writes)
+        self.check()
+        return counts
+
+    def fill(self):
+        found, expected = self.write([(n, "old") for n in range(MANY)])
+        assert found == expected
+
+    def check(self):
+        rows = self.db.sql("select k, part, v from t")
+        assert {(*key, v) for key, v in self.model.items()} ^ set(rows) == set()
+
+
+@IN_SETS
+@KEYS
+def test_a_large_upsert_of_new_keys_then_old_ones(db, job, key):
+    table = LargeTable(db, job, key)
+    table.fill()
+    old = random.Random(1).sample(range(MANY), MANY)
+    order = [*range(-9000, 0), *old[:25_000], *range(MANY, MANY + 15_000), *old[25_000:]]
+    found, expected = table.write([(n, "old" if n % 5 else "new") for n in order])
+    assert found == expected
+
+
+@IN_SETS
+@KEYS
+def test_a_large_upsert_with_repeated_keys(db, job, key):
+    table = LargeTable(db, job, key)
+    chance = random.Random(1)
+    repeats = [(chance.randrange(MANY // 2), chance.choice("xy")) for _ in range(MANY)]
+    for writes in ([(n, "x") for n in range(MANY // 3)] + repeats, repeats[::-1]):
+        found, expected = table.write(writes)
+        assert found.get("inserted") == expected.get("inserted")
+
+
+@IN_SETS
+@KEYS
+def test_a_large_delete(db, job, key):
+    table = LargeTable(db, job, key)
+    table.fill()
+    chosen = random.Random(1).sample(range(MANY + 5000), 30_000)
+    found, expected = table.write([(n, "drop") for n in chosen + chosen[:5000]], "delete")
+    assert found["deleted"] == expected["deleted"]
+
+
+@only("postgres")
+def test_a_second_section_changes_a_large_table_meanwhile(db, job):
+    table = LargeTable(db, job, "k")
+    table.fill()
+    writes = []
+    for n in range(MANY // 2):
+        writes += [(n, "old")] + [(n + 100, "drop")] * (n % 500 == 0)
+    job.connect(
+        table.section(when="$src.fields.v != 'drop'"),
+        table.section("delete", when="$src.fields.v == 'drop'"),
+    )
+    counts = job.run(table.csv(writes)).sections
+    assert counts["upsert"]["inserted"] == table.apply(writes)["inserted"]
+    table.check()
+
+
+@only("postgres")
+@KEYS
+@pytest.mark.parametrize("moves_all", [False, True], ids=["some", "all"])
+def test_another_session_moves_rows_of_a_large_table(db, job, penstock, key, moves_all):
+    table = LargeTable(db, job, key)
+    table.fill()
+    db.create("gate", "v text unique")
+    writes = [(n, "gate" if n == MANY // 2 else "old") for n in range(MANY)]
+    job.connect(section("gate", "v", when="$src.fields.v == 'gate'"), table.section())
+    penstock.write("in.csv", table.csv(writes))
+    ahead = table.key_of(30_000)[0]
+    with db.transaction() as other:
+        other.sql("insert into gate values ('gate')")
+        process = job.start("--chunk-bytes", 20_000, "--checkpoint-millis", 0)
+        penstock.wait_until(db.someone_waits, process)
+        db.sql(f"delete from t where k >= {ahead} and mod(k, 7) = 0")
+        db.sql(f"update t set v = 'other' where k >= {ahead} and mod(k, 7) = 1")
+        db.sql(f"update t set k = -k where k >= {ahead} and mod(k, 7) = 2")
+        if moves_all:  # Each place then holds another key.
+            db.sql("create index backwards on t (k desc); cluster t using backwards")
+        table.model = {(k, part): v for k, part, v in db.sql("select k, part, v from t")}
+    assert counters_of(job.finish(process))["upsert"] == table.apply(writes)
+    table.check()

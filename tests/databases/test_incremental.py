@@ -115,6 +115,21 @@ def test_a_cursor_with_an_offset_compares_instants(db, job, follow):
     assert ids(db) == [1, 2]
 
 
+@only("sqlite")
+@pytest.mark.parametrize("column", ["timestamp", "text"])
+def test_sqlite_times_compare_whatever_their_spelling_or_offset(db, job, penstock, follow, column):
+    db.create("b", f"id integer primary key, at {column}, v text")
+    follow(table("b"))
+    times = ["T09:00:00", " 10:00:00", "T06:00:00-05:00", "T17:00:00+05:00", " 13:00:00Z"]
+    for id, time in enumerate(times):
+        db.insert("b", [(id, f"2027-01-04{time}", "x")])
+        job.run()
+        (cursor,) = penstock.json_lines("cursor", "show", "--json")
+        assert cursor["high"].startswith(f"2027-01-04T{9 + id:02}:00:00")
+    job.run()
+    assert ids(db) == [0, 1, 2, 3, 4]
+
+
 def test_a_limit_takes_the_next_rows_each_time(db, job, follow):
     db.insert("a", [(n, NINE if n < 4 else "2026-01-01 00:00:00", "x") for n in range(5)])
     follow(table("a", limit=2))

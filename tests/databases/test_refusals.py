@@ -81,6 +81,38 @@ def test_a_deferred_constraint_refuses_only_its_row(db, job, scale):
     assert outcome.counters == scale.counts(inserted=2, rejected=1)
 
 
+@only("sqlite", "postgres", "odbc")
+def test_a_deferred_foreign_key_refuses_only_its_row(db, job, scale):
+    db.create("parents", "k text primary key", scale.rows(("x#",), ("z#",)))
+    db.create("t", "k text references parents (k) deferrable initially deferred")
+    job.connect(section("t", "k"))
+    job.run(scale.csv("k", "x#", "y#", "z#"), exit=3)
+    assert db.rows("t") == scale.rows(("x#",), ("z#",))
+    assert job.failed("k") == scale.rows(("y#",))
+
+
+@only("postgres", "odbc")
+def test_a_row_security_policy_refuses_only_its_row(db, job, scale):
+    db.create("t", CHECKED)
+    db.sql("alter table t enable row level security")
+    db.sql("create policy lucky on t using (true) with check (n <> 13)")
+    db.limit_user("select, insert, update", "t")
+    job.connect(section("t", "k", "n", key="k"), target={"system": "db", "checkpoint_table": False})
+    job.run(scale.csv("k,n", "a#,1", "b#,13", "c#,2"), exit=3)
+    assert db.rows("t") == scale.rows(("a#", 1), ("c#", 2))
+    assert job.failed("k") == scale.rows(("b#",))
+
+
+@only("sqlite")
+def test_a_trigger_that_rolls_back_fails_the_run_in_its_own_words(db, job, scale):
+    db.create("t", CHECKED)
+    refuse = "select raise(rollback, 'unlucky')"
+    db.sql(f"create trigger act before insert on t when new.n = 13 begin {refuse}; end")
+    job.connect(section("t", "k", "n"))
+    assert "unlucky" in job.refused(input=scale.csv("k,n", "a#,1", "b#,13", "c#,1"))
+    assert db.rows("t") == []
+
+
 def test_a_trigger_refuses_in_its_own_words(db, job, scale):
     db.create("t", CHECKED)
     trigger = "create trigger act before insert on t for each row"

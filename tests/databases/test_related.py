@@ -40,6 +40,16 @@ def test_each_keyless_insert_has_its_own_result(db, job, scale):
     assert db.value("select count(distinct account) from contacts") == 3 * scale.copies
 
 
+def test_a_result_that_its_section_writes_is_each_records_own(db, job, scale):
+    db.create("t", PAIRS)
+    db.create("seen", "mail varchar(9), n integer")
+    job.connect(
+        section("t", "k", "n", key="k"), section("seen", "mail", {"to": "n", "result": "t.n"})
+    )
+    job.run(scale.csv("k,n,mail", "x#,1,a#", "x#,2,b#", "x#,1,c#"))
+    assert db.rows("seen") == scale.rows(("a#", 1), ("b#", 2), ("c#", 1))
+
+
 def test_a_rejected_parent_rejects_only_the_sections_that_depend_on_it(db, job, scale):
     create_accounts(db)
     db.create("seen", "mail varchar(20)")
@@ -170,6 +180,19 @@ def test_a_mirror_of_a_partial_read_is_refused(db, job, partial):
     job.connect(section("t", "k", "n", key="k", missing="delete"), source=table("a", **partial))
     assert "complete read" in job.run(exit=2).stderr
     assert db.rows("t") == [("b", 1)]
+
+
+@pytest.mark.parametrize("mirror", [{"missing": "delete"}, {"replace_within": ["k"]}], ids=min)
+def test_a_mirror_of_a_table_that_another_section_writes_is_refused(db, job, mirror):
+    db.create("t", "k varchar(9), kind varchar(9), primary key (k, kind)", [("a", "old")])
+    home, work = (
+        section(kind, "k", {"to": "kind", "value": kind}, key="k kind", object="t")
+        for kind in ("home", "work")
+    )
+    for sections in ([home | mirror, work], [work, home | mirror]):
+        job.connect(*sections)
+        assert "another section" in job.refused(input=lines("k", "a"))
+        assert db.rows("t") == [("a", "old")]
 
 
 def test_replace_within_touches_only_the_parents_that_the_run_saw(db, job, scale):

@@ -1,6 +1,6 @@
 """Correct and run again: rerun, the export of failures, discard and retention."""
 
-from .jobs import as_csv, field, file, from_csv, lines, on_any_one, section, table
+from .jobs import as_csv, field, file, from_csv, lines, on_any_one, optional, section, table
 
 CHECKED = "k varchar(9) primary key, n integer check (n > 0)"
 KEYLESS = "k varchar(9), n integer check (n > 0)"
@@ -75,6 +75,52 @@ def test_a_rerun_undoes_earlier_rows_of_its_run_but_not_later_ones(db, job, scal
     job.connect(section("t", "k", field("n", script="$src.val.replace('x', '')"), key="k"))
     assert job.rerun_failed().counters == scale.counts(updated=1, skipped=1)
     assert db.rows("t") == scale.rows(("a#", 7), ("b#", 1))
+
+
+def test_a_write_of_other_columns_leaves_a_failure_open(db, job, scale):
+    db.create("t", CHECKED + ", v varchar(9)")
+    job.connect(PLAIN)
+    first = job.run(scale.csv("k,n", "a#,-1"), exit=3).run
+    job.connect(section("t", "k", "v", key="k"))
+    job.run(scale.csv("k,v", "a#,later"))
+    job.connect(FIXED)
+    assert job.rerun_failed(run=first["id"], exit=3).counters == scale.counts(rejected=1)
+    assert db.rows("t") == scale.rows(("a#", None, "later"))
+    assert job.failed("k") == scale.rows(("a#",))
+
+
+@on_any_one
+def test_a_write_that_left_the_column_unset_leaves_a_failure_open(db, job):
+    db.create("t", CHECKED + ", v varchar(9)")
+    job.connect(section("t", "k", optional("n"), optional("v"), key="k"))
+    first = job.run(lines("k,n,v", "a,-1,"), exit=3).run
+    job.run(lines("k,n,v", "a,,later"))
+    job.connect(section("t", "k", optional("n") | FIXED_N, optional("v"), key="k"))
+    job.rerun_failed(run=first["id"], exit=None)
+    assert job.failed("k") == [("a",)]
+
+
+@on_any_one
+def test_a_rerun_does_not_bring_back_a_row_that_a_later_run_deleted(db, job):
+    db.create("t", CHECKED, [("a", 9)])
+    job.connect(PLAIN)
+    first = job.run(lines("k,n", "a,-1"), exit=3).run
+    job.connect(section("t", "k", key="k", action="delete"))
+    job.run(lines("k", "a"))
+    job.connect(FIXED)
+    job.rerun_failed(run=first["id"], exit=None)
+    assert db.rows("t") == []
+
+
+def test_a_rerun_does_not_bring_back_a_row_that_a_later_mirror_lacks(db, job, scale):
+    db.create("t", CHECKED, scale.rows(("b#", 9)))
+    job.connect(PLAIN | {"missing": "delete"})
+    first = job.run(scale.csv("k,n", "a#,1", "b#,-2"), exit=3).run
+    job.run(scale.csv("k,n", "a#,1"))
+    job.connect(FIXED | {"missing": "delete"})
+    assert job.rerun_failed(run=first["id"], exit=3).counters == scale.counts(rejected=1)
+    assert db.rows("t") == scale.rows(("a#", 1))
+    assert all("later run" in failure["reason"] for failure in job.failures())
 
 
 def test_a_key_in_another_case_supersedes_too(db, job):
@@ -197,6 +243,19 @@ def test_a_rerun_takes_the_corrected_export(db, job, penstock):
     job.rerun("--failed", "--input", "fixed.csv", exit=None)
     assert set(db.rows("t")) == {("a", 1), ("=b", 2), ("'=c", 2)}
     assert job.failed("k") == [("d",)]
+
+
+def test_rows_left_out_of_the_export_are_not_run(db, job, penstock):
+    db.create("t", "k varchar(9) primary key, n integer unique", [("x", 1), ("y", 2)])
+    job.connect(PLAIN)
+    first = job.run(lines("k,n", "a,1", "b,2"), exit=3).run["id"]
+    penstock.write("fixed.csv", as_csv(export(penstock)[:2]))
+    db.sql("delete from t")
+    assert job.rerun("--failed", "--input", "fixed.csv").counters == {"inserted": 1}
+    assert db.rows("t") == [("a", 1)]
+    assert [(each["run"], each["record"]["k"]) for each in job.failures()] == [(first, "b")]
+    job.rerun("--failed", run=first)
+    assert (db.rows("t"), job.failures()) == ([("a", 1), ("b", 2)], [])
 
 
 @on_any_one

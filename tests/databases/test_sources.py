@@ -207,6 +207,19 @@ def test_a_parent_whose_last_child_is_gone_loses_it_too(db, job, scale):
     assert db.rows("parts", "n") == scale.rows((1,), (2,))
 
 
+def test_the_last_child_goes_too_if_its_own_foreign_key_is_mapped(db, job, scale):
+    create_orders(db, scale)
+    db.create("t", "parent varchar(9), n integer, primary key (parent, n)")
+    job.connect(
+        section("t", "parent", "n", entity="items", key="parent n", replace_within=["parent"]),
+        source=table("orders", entities=[{"name": "items"}]),
+    )
+    job.run()
+    db.sql("delete from items where n = 5")
+    job.run()
+    assert db.rows("t") == scale.rows(("a#", 1), ("a#", 2))
+
+
 def test_a_child_that_cannot_be_mapped_rejects_its_siblings(db, job, scale):
     create_orders(db, scale)
     db.create("t", "parent varchar(9), n integer")

@@ -136,11 +136,42 @@ def assert_rejects(db, job, scale, column, good, bad):
         ("varchar(3)", "ééé", ["abcd"]),
         ("date", "2028-02-29", ["2027-02-29", "2027-01-04 09:30:00", "01/02/03"]),
         ("timestamp(0) null", "2027-01-04T09:30:00", ["2027-01-04 09:30:00.5", "01/02/2027 09:30"]),
+        ("time(0)", "09:30:00.000", ["09:30:00.5"]),
     ],
-    ids=["decimal", "integer", "text", "date", "timestamp"],
+    ids=["decimal", "integer", "text", "date", "timestamp", "time"],
 )
 def test_what_a_column_would_round_or_misread_is_rejected(db, job, scale, column, good, bad):
     assert_rejects(db, job, scale, column, good, bad)
+
+
+@only("postgres", "odbc")
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [("money", "1.230", ["1.239"]), ("numeric(5, 2)[]", '"{1.5,1.230}"', ['"{1.5,1.239}"'])],
+    ids=["money", "array"],
+)
+def test_what_a_type_of_postgres_would_round_is_rejected(db, job, scale, column, good, bad):
+    assert_rejects(db, job, scale, column, good, bad)
+
+
+@only("mysql")
+def test_a_number_is_not_taken_for_the_place_of_a_choice(db, job, scale):
+    assert_rejects(db, job, scale, "enum('red', 'green', '1')", "1", ["2", "blue"])
+    assert db.rows("t", "v") == scale.rows(("1",))
+
+
+@only("mysql")
+def test_bits_are_whole_numbers(db, job, scale):
+    db.create("t", "k varchar(9) primary key, one bit(1), many bit(64)")
+    job.connect(section("t", key="k"))
+    for first, second in [(("1", "5"), ("0", "49")), (("0", str(2**64 - 1)), ("1", "0"))]:
+        rows = scale.rows(("a#", *first), ("b#", *second))
+        job.run(as_csv([("k", "one", "many"), *rows]))
+        assert db.rows("t", "k, concat(one + 0), concat(cast(many as unsigned))") == rows
+    assert job.run().counters == scale.counts(unchanged=2)
+    job.connect(source=table("t"), target=file("out.csv"))
+    job.run()
+    assert job.output() == rows
 
 
 def test_a_nul_is_kept_or_rejected_but_never_cut(db, job, scale):

@@ -157,6 +157,16 @@ def test_the_audit_log_says_who_changed_what(server, penstock):
     assert b"The operator" in penstock("audit").stdout
 
 
+def test_repeated_refusals_are_audited_once_for_each_token_and_method(server, http):
+    tokens = [server.new_token("VIEWER") for _ in range(2)]
+    methods = ("DeleteSystem", "DeleteConnection")
+    for token in tokens * 5:
+        for method in methods:
+            assert server.clients(token["secret"])[1].code(method, name="x") == "PERMISSION_DENIED"
+    refusals = [(e["token"], e["method"]) for e in http.get("/api/audit")["entries"] if e["error"]]
+    assert sorted(refusals) == sorted((t["id"], method) for t in tokens for method in methods)
+
+
 def test_the_audit_log_names_the_run_that_last_stood_for(server, http):
     server.apply()
     run = http.run("n\n1\n")["id"]

@@ -160,6 +160,17 @@ def test_a_cancelled_run_leaves_no_file(http, penstock, paused):
     penstock("watch", run, exit=1)
 
 
+def test_a_cancel_does_not_wait_for_a_busy_loader(server, http, penstock):
+    paused = wait_for_checkpoint(http, http.start(ENDLESS))
+    pause(http, paused)
+    penstock("service", "concurrency", 1, "--service", "loader")
+    server.apply("name: other\ntarget: {file: {path: other.csv}}" + PACED)
+    busy = wait_for_checkpoint(http, http.start(ENDLESS, connection="other"))
+    cancel(http, paused)
+    assert http.state(busy) == "RUNNING"
+    cancel(http, busy)
+
+
 def test_a_run_that_failed_half_way_can_be_resumed(server, http, penstock):
     server.apply(TO_TABLE + PACED)
     run = wait_for_checkpoint(http, http.start())

@@ -100,6 +100,15 @@ def test_the_folder_of_a_connection_is_under_the_root(http, folder):
     assert_refused(http, {"source": {"file": {"path": "data.csv"}}}, folder)
 
 
+def test_a_nul_does_not_cut_a_path_short(http, penstock):
+    before = set(penstock.folder.glob("*/*"))
+    ends = {"source": {"file": {"path": "../in.csv"}}, "target": {"file": {"path": "../out.csv"}}}
+    assert_refused(http, ends, folder=".new\0")
+    for path in ("{section}.csv", "../outside/{section}/../../root/out.csv"):
+        assert_refused(http, {"target": {"file": {"path": path}}, "sections": [{"name": "new\0"}]})
+    assert set(penstock.folder.glob("*/*")) == before
+
+
 def test_nothing_is_created_outside(http, penstock):
     (penstock.folder / "root/dangling.csv").symlink_to("../outside/new.csv")
     assert_refused(http, {"target": {"file": {"path": "dangling.csv"}}})
@@ -142,3 +151,19 @@ def test_the_key_file_is_refused(serve, penstock):
     http = serve("--secret-key-file", "keys.csv").http
     assert_refused(http, {"source": {"file": {"path": "keys.csv"}}})
     assert_refused(http, {"source": {"file": {"path": ".penstock/admin-token"}}})
+
+
+@pytest.mark.parametrize("given", ["setup/db.yaml", "setup"], ids=["file", "folder"])
+def test_the_files_given_to_serve_are_refused(serve, penstock, given):
+    text = "kind: System\nname: db\nsqlite: {path: db.sqlite}\n"
+    penstock.write("setup/db.yaml", text)
+    penstock.write("setup/other.txt", text)
+    penstock.write("in.csv", "n\n1\n")
+    http = serve(given).http
+    for path, is_allowed in [("setup/other.txt", True), ("setup/db.yaml", False)]:
+        file = {"file": {"path": path, "format": "TSV"}}
+        preview = http.send("POST", "/api/preview", {"connection": connection(source=file)})
+        assert (preview.status == 200) == is_allowed, preview.text
+    assert_refused(http, {"source": file})
+    assert_refused(http, {"target": file})
+    assert penstock.read("setup/db.yaml") == text

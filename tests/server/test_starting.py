@@ -3,13 +3,16 @@
 import base64
 import gzip
 import json
+import signal
+import socketserver
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from conftest import counters_of
+from servers import HOST
 
-from .samples import NUMBERS, SQLITE, numbers, sql
+from .samples import NUMBERS, SQLITE, connection, numbers, sql
 
 
 def test_a_start_is_answered_before_the_run_and_can_be_followed(server, http, penstock):
@@ -159,6 +162,29 @@ def test_failures_run_again_under_a_corrected_mapping(with_failures, server, pen
     assert penstock.failures() == []
 
 
+@pytest.mark.parametrize("ending", ["kill", "cancel", "kill and cancel"])
+def test_a_rerun_whose_file_is_published_finishes(server, penstock, ending):
+    # So many that closing them takes a while after the file has appeared.
+    text = "n\n" + "".join(f"x{n}\n" for n in range(20_000))
+    server.apply(NUMBERS)
+    first = server.http.run(text)["id"]
+    server.apply(NUMBERS.replace(", type: integer", ""))
+    request = {"only_failures": True, "latest_revision": True}
+    run = server.http.post(f"/api/runs/{first}/rerun", request)["id"]
+    output = penstock.folder / f"out.rerun-{run}.csv"
+    penstock.wait_until(output.exists, server.process)
+    if "kill" in ending:
+        server.stop(signal.SIGKILL)
+    if "cancel" in ending:
+        penstock("cancel", run, exit=None)
+    if "kill" in ending:
+        server.start()
+    assert counters_of(server.http.watch(run)) == {"s": {"inserted": 20_000}}
+    assert server.http.state(run) == "FINISHED"
+    assert output.read_text().splitlines() == text.splitlines()
+    assert penstock.failures() == []
+
+
 def test_a_large_export_arrives_whole(server, penstock):
     server.apply(NUMBERS)
     run = server.http.run("n\n" + f"{'x' * 1000}\n" * 6000)["id"]
@@ -210,3 +236,46 @@ def test_an_aborted_run_can_be_given_up(aborted, penstock, how):
         penstock("cancel", aborted["id"])
     penstock("start", "test", "--wait", *["--restart"] * (how == "restart"))
     assert sql(penstock, "select n from s") == [(1,), (2,), (1,), (2,), (3,)]
+
+
+def test_a_failed_run_keeps_its_payload_until_it_is_cancelled(serve, penstock):
+    server = serve("--keep-days", 0)
+    server.apply(NUMBERS)
+    failed = server.http.run("m\n1\n")
+    assert failed["state"] == "FAILED"
+    server.http.run("n\n1\n")
+
+    def kept():
+        server.stop()
+        penstock.run("--input", penstock.write("in.csv", "n\n1\n"), "--keep-days", 0)
+        server.start()
+        return [run["id"] for run in penstock.runs()[1:]]
+
+    assert kept() == [failed["id"]]
+    assert [path.name for path in penstock.folder.glob(".penstock/**/payload/*")] == [failed["id"]]
+    penstock("cancel", failed["id"])
+    assert kept() == []
+    assert list(penstock.folder.glob(".penstock/**/payload/*")) == []
+
+
+def test_a_run_tries_an_unreachable_database_several_times(server, http):
+    calls = []
+
+    class HangUp(socketserver.BaseRequestHandler):
+        def handle(self):
+            calls.append(self.client_address)
+
+    with socketserver.TCPServer((HOST, 0), HangUp) as database, ThreadPoolExecutor() as pool:
+        pool.submit(database.serve_forever)
+        try:
+            url = f"postgresql://{HOST}:{database.server_address[1]}/db?sslmode=disable"
+            system = {"name": "db", "postgres": {"url": {"plain": url}}}
+            http.post("/api/systems", {"system": system})
+            http.post("/api/connections", {"connection": connection(target={"system": "db"})})
+            calls.clear()
+            run = http.run("n\n1\n")
+        finally:
+            database.shutdown()
+    assert run["state"] == "FAILED"
+    assert "connection" in run["error"]
+    assert len(calls) > 3
