@@ -216,16 +216,20 @@ Result<bool> Delivery::admit(int index, Row& row) {
     return true;
 
   const v1::Retry& retry = batch_->chunk().retries(static_cast<int>(row.record));
-  if (watchlist_.written_after(section.writer.hash_write(row.cells), retry.origin())) {
+  const bool was_deleted =
+      watchlist_.written_after(section.writer.hash_deletion(row.cells), retry.origin());
+  if (was_deleted ||
+      watchlist_.written_after(section.writer.hash_write(row.cells), retry.origin())) {
     // Sections that depend on it still need what the row holds now.
-    if (shape.results.empty() || shape.action == v1::Section::DELETE) {
+    if (was_deleted || shape.results.empty() || shape.action == v1::Section::DELETE) {
       counters(index).set_skipped(counters(index).skipped() + 1);
       return false;
     }
     for (int column = 0; column < static_cast<int>(shape.width); ++column) {
       if (std::ranges::count(shape.key, column) == 0) row.cells[column] = {};
     }
-  } else if (shape.mirrors &&
+  } else if ((plan_.connection().sections(index).has_missing() ||
+              !plan_.connection().sections(index).replace_within().empty()) &&
              retry.origin().substr(0, retry.origin().find_first_of("./")) < plan_.newest_run()) {
     reject(index, row, -1,
            "a later run mirrors the source, which may no longer have this row; discard the "
@@ -334,6 +338,7 @@ void Delivery::complete_failures() {
       failure.set_key_known(!section.shape.is_keyed() || section.failed_keys.contains(record));
       for (auto [key, end] = section.failed_keys.equal_range(record); key != end; ++key) {
         watchlist_.watch(section.writer.hash_write(key->second));
+        watchlist_.watch(section.writer.hash_deletion(key->second));
         watchlist_.watch(section.writer.hash_loosely(key->second));
       }
     }
@@ -344,8 +349,15 @@ void Delivery::complete_failures() {
       if (row.role != v1::TO_WRITE || row.record >= applied_ || section.rejected[row.record] ||
           !section.shape.has_key(row.cells))
         continue;
-      for (const uint64_t key :
-           {section.writer.hash_write(row.cells), section.writer.hash_loosely(row.cells)}) {
+      const uint64_t loose = section.writer.hash_loosely(row.cells);
+      // A write that leaves a column alone replaces no failure.
+      const bool is_whole = std::ranges::count(std::span(row.cells, section.shape.width),
+                                               CellKind::kUnset, &Cell::kind) == 0;
+      const uint64_t exact = section.shape.action == v1::Section::DELETE
+                                 ? section.writer.hash_deletion(row.cells)
+                             : is_whole ? section.writer.hash_write(row.cells)
+                                        : loose;
+      for (const uint64_t key : {exact, loose}) {
         if (watchlist_.watches(key)) watchlist_.note_write(key, stamp_of(row.record));
       }
     }

@@ -76,20 +76,15 @@ bool Writer::may_have_other_spellings(const Cell* row) const {
          }));
 }
 
-uint64_t Writer::hash_write(const Cell* row) {
-  spell_key(row);
-  spelling_.append(table_ + '=' + columns_);
-  return hash_bytes(spelling_.view());
-}
-
-uint64_t Writer::hash_key(const Cell* row) {
+uint64_t Writer::hash_key(const Cell* row, std::string_view mark) {
   spell_key(row);
   spelling_.append(table_);
+  spelling_.append(mark);
   return hash_bytes(spelling_.view());
 }
 
 uint64_t Writer::hash_loosely(const Cell* row) {
-  if (keys_are_exact_) return hash_key(row);
+  if (keys_are_exact_) return hash_key(row, "");
   std::string letters = "~" + table_;
   for (const int column : shape_.key) letters += '\0' + base_letters(row[column].text());
   return hash_bytes(letters);

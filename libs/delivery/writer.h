@@ -29,7 +29,8 @@ class Writer {
   void forget() { repeats_.clear(); }
 
   // Equal for writes of the same columns, under keys that the target certainly takes for equal.
-  uint64_t hash_write(const Cell* row);
+  uint64_t hash_write(const Cell* row) { return hash_key(row, columns_); }
+  uint64_t hash_deletion(const Cell* row) { return hash_key(row, "-"); }
   // Equal for any writes under keys that it may take for equal.
   uint64_t hash_loosely(const Cell* row);
 
@@ -43,7 +44,7 @@ class Writer {
   };
 
   std::string_view spell_key(const Cell* row);
-  uint64_t hash_key(const Cell* row);
+  uint64_t hash_key(const Cell* row, std::string_view mark);
   bool may_have_other_spellings(const Cell* row) const;
   bool have_same_key(const Cell* one, const Cell* other) const;
   void form_units(std::span<Item> items, Arena& arena);
@@ -58,7 +59,7 @@ class Writer {
   Destination& destination_;
   Object& object_;
   std::string table_;
-  std::string columns_;
+  std::string columns_ = "=";
   std::vector<bool> ignores_case_;  // By key column.
   bool merges_;
   bool keys_are_exact_ = true;

@@ -6,6 +6,7 @@
 #include "connectors/file/field_choice.h"
 #include "formats/csv/header.h"
 #include "formats/json/json.h"
+#include "record/packed.h"
 
 namespace penstock::connectors::file {
 namespace {
@@ -118,6 +119,39 @@ class Documents {
   std::vector<v1::Input*> inputs_;
 };
 
+// A path that just misses, as by a forgotten prefix, would otherwise pass for absent data.
+Result<void> try_paths(const v1::SourceSettings& source, const Settings& settings,
+                       const v1::Input& input, const Preparation& preparation) {
+  File file = TRY(open_input(input, preparation.blobs));
+  v1::Position at;
+  std::string chunk;
+  TRY(TRY(Cutter::open(file, settings, input, at))->next(kSurveyedBytes, chunk, at));
+  std::vector<int> idle;
+  for (int column = 0; column < input.columns_size(); ++column) {
+    const auto declared =
+        std::ranges::find(source.fields(), input.columns(column), &v1::SourceField::name);
+    if (column >= input.paths_size() || (declared != source.fields().end() && declared->has_path()))
+      idle.push_back(column);
+  }
+  const auto is_something = [](record::Cell cell) {
+    return cell.kind == record::CellKind::kRows ? record::NestedRows(cell).size() > 0
+                                                : cell.kind != record::CellKind::kUnset;
+  };
+  const auto decoder = make_decoder(input);
+  decoder->start(chunk, 1);
+  for (formats::Slice slice; !idle.empty() && TRY(decoder->next(idle, slice));)
+    std::erase_if(idle, [&](int column) {
+      return std::ranges::any_of(std::span(slice.table.column(column), slice.table.rows()),
+                                 is_something);
+    });
+  for (size_t i = 0; i < idle.size() && at.rows() > 0; ++i)
+    preparation.notes.push_back(fmt::format(
+        "{}: the path of {} finds nothing in the first {} record{}; paths mind letter case and "
+        "namespaces",
+        input.name(), cite(input.columns(idle[i])), at.rows(), at.rows() == 1 ? "" : "s"));
+  return {};
+}
+
 }  // namespace
 
 Result<void> describe_inputs(v1::Plan& plan, const Settings& settings,
@@ -142,7 +176,12 @@ Result<void> describe_inputs(v1::Plan& plan, const Settings& settings,
   };
   for (v1::Input& input : *plan.mutable_inputs()) TRY_WITHIN(describe(input), "{}", input.name());
   TRY(json.finish(preparation.notes));
-  return xml.finish(preparation.notes);
+  TRY(xml.finish(preparation.notes));
+  // A posted message may well leave things out.
+  if (has_paths(source) && (plan.payload().empty() || !source.has_message()))
+    TRY_WITHIN(try_paths(source, settings, plan.inputs(0), preparation), "{}",
+               plan.inputs(0).name());
+  return {};
 }
 
 }  // namespace penstock::connectors::file

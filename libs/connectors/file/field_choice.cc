@@ -115,7 +115,7 @@ Result<formats::Fields> FieldChoice::choose(const formats::Fields& found, bool h
     if (i == 0 && has_records && record.declared.empty() && !absent.empty() &&
         absent.size() == record.required.size() && found.children.empty())
       return Error::fatal("no record has {}", list_names(absent))
-          .hint(seen.empty() ? ""
+          .hint(seen.empty() ? "does each record stand alone, as an object?"
                              : "its fields are " + list_names(names_of(seen)) +
                                    "; `rows` says where the records are");
     for (size_t j = 0; j < absent.size() && !seen.empty(); ++j) {

@@ -80,6 +80,14 @@ v1::ValueType type_of(SQLLEN type) {
                                       : v1::TEXT;
 }
 
+// For PostgreSQL's types that round, as its own catalog would name them.
+std::string with_precision(const std::string& name, int modifier) {
+  if (modifier < 0) return name;
+  if (name == "_numeric")
+    return fmt::format("numeric({},{})[]", (modifier - 4) >> 16, (modifier - 4) & 1023);
+  return name == "time" || name == "timetz" ? fmt::format("{}({})", name, modifier) : name;
+}
+
 class OdbcSession final : public Session {
  public:
   Result<void> open(const std::string& connection_string) {
@@ -229,9 +237,10 @@ class OdbcSession final : public Session {
   std::vector<std::string> describe_column(const std::vector<std::string>& row) const {
     const v1::ValueType type = type_of(parse_integer<int>(row[4]).value_or(0));
     // PostgreSQL's driver reports a made-up scale for a number that has none.
+    const bool has_modifier = dialect_.family == Family::kPostgres && row.size() > 24;
+    const int modifier = has_modifier ? parse_integer<int>(row[24]).value_or(-1) : -1;
     const bool has_scale =
-        type == v1::DATETIME || (type == v1::DECIMAL && (dialect_.family != Family::kPostgres ||
-                                                         row.size() <= 24 || row[24] != "-1"));
+        type == v1::DATETIME || (type == v1::DECIMAL && (!has_modifier || modifier >= 0));
     const bool generated =
         row[5].find("identity") != std::string::npos ||
         row[5].find("serial") != std::string::npos ||
@@ -239,7 +248,7 @@ class OdbcSession final : public Session {
     const char* comparison = type == v1::INTEGER ? "1" : row[5] == "citext" ? "2" : "0";
     const std::string name = type == v1::BOOLEAN  ? "boolean"
                              : type == v1::BINARY ? "binary"
-                                                  : row[5];
+                                                  : with_precision(row[5], modifier);
     return {row[3],
             name,
             has_scale ? row[8] : "",

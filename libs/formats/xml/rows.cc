@@ -148,7 +148,8 @@ Result<bool> Rows::find_more() {
     if (moved == 0 && !has_found_any_ && !near_miss_.empty())
       return Error::fatal("{} selects nothing, but {}", cite(options_.rows), near_miss_)
           .hint(
-              "XPath minds letter case, and a name in a namespace needs a prefix from "
+              "check each step; XPath minds letter case, and a name in a namespace needs a prefix "
+              "from "
               "`namespaces`");
     if (moved == 0) return false;
     const int type = xmlTextReaderNodeType(reader_.get());
