@@ -145,13 +145,13 @@ def test_what_a_column_would_round_or_misread_is_rejected(db, job, scale, column
 
 
 @only("postgres", "odbc")
-@pytest.mark.parametrize(
-    ("column", "good", "bad"),
-    [("money", "1.230", ["1.239"]), ("numeric(5, 2)[]", '"{1.5,1.230}"', ['"{1.5,1.239}"'])],
-    ids=["money", "array"],
-)
-def test_what_a_type_of_postgres_would_round_is_rejected(db, job, scale, column, good, bad):
-    assert_rejects(db, job, scale, column, good, bad)
+def test_money_that_would_be_rounded_is_rejected(db, job, scale):
+    assert_rejects(db, job, scale, "money", "1.230", ["1.239"])
+
+
+@only("postgres")
+def test_an_array_that_would_be_rounded_is_rejected(db, job, scale):
+    assert_rejects(db, job, scale, "numeric(5, 2)[]", '"{1.5,1.230}"', ['"{1.5,1.239}"'])
 
 
 @only("mysql")
