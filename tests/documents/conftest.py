@@ -1,0 +1,3 @@
+from server.conftest import serve, server
+
+__all__ = ["serve", "server"]
