@@ -149,7 +149,7 @@ def test_money_that_would_be_rounded_is_rejected(db, job, scale):
     assert_rejects(db, job, scale, "money", "1.230", ["1.239"])
 
 
-@only("postgres")
+@only("postgres", "odbc")
 def test_an_array_that_would_be_rounded_is_rejected(db, job, scale):
     assert_rejects(db, job, scale, "numeric(5, 2)[]", '"{1.5,1.230}"', ['"{1.5,1.239}"'])
 

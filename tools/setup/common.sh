@@ -100,5 +100,5 @@ configure() {
 
 # compile FOLDER TARGET...
 compile() {
-  cmake --build "$1" --parallel "$cores" --target "${@:2}"
+  flock "$1" cmake --build "$1" --parallel "$cores" --target "${@:2}"
 }

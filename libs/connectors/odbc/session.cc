@@ -83,8 +83,7 @@ v1::ValueType type_of(SQLLEN type) {
 // For PostgreSQL's types that round, as its own catalog would name them.
 std::string with_precision(const std::string& name, int modifier) {
   if (modifier < 0) return name;
-  if (name == "_numeric")
-    return fmt::format("numeric({},{})[]", (modifier - 4) >> 16, (modifier - 4) & 1023);
+  if (name == "_numeric") return fmt::format("numeric({},{})[]", modifier >> 16, modifier & 1023);
   return name == "time" || name == "timetz" ? fmt::format("{}({})", name, modifier) : name;
 }
 
