@@ -50,7 +50,12 @@ def test_an_exported_example_gives_its_output(server, penstock, example):
     shutil.copytree(example, penstock.folder / "sub", ignore=shutil.ignore_patterns("out", ".*"))
     penstock("apply", "sub/connection.yaml", "--folder", "sub")
     assert_round_trip(server, penstock)
-    penstock("start", example.name, "--wait", exit=3 if example.name == "rejects" else 0)
+    if example.name == "messages":
+        # A server never runs the sample on its own.
+        run = server.http.run((example / "invoice.xml").read_text(), example.name)
+        assert run["state"] == "FINISHED"
+    else:
+        penstock("start", example.name, "--wait", exit=3 if example.name == "rejects" else 0)
     assert contents(penstock.folder / "sub/out") == contents(example / "expected")
 
 
