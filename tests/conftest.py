@@ -1,8 +1,9 @@
-"""The `penstock` fixture: the program under test, in a temporary folder of its own.
+"""Shared fixtures: `penstock`, the program under test in a folder of its own, and PostgreSQL.
 
 PENSTOCK names the program; the default is build/bin/penstock.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -13,9 +14,20 @@ from pathlib import Path
 
 import pytest
 
+import servers
+from databases import clients
+
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("PENSTOCK", ROOT / "build/bin/penstock")).resolve()
 PATIENCE_SECONDS = 120  # Only ends a hang; no test depends on how long anything takes.
+# Statements that take long while the secret `pace` is `slow`. A secret's value is not part of the
+# connection, so a run that resumes need not be slow. One line, to fit at any indentation.
+DAWDLE = (
+    "var digest = (key) -> byte2hex(encodeMacSha256(key, '')); "
+    "var slow = digest(secret('pace')) == digest('slow'); "
+    "var sum = 0; "
+    "for (var i = 0; slow && i < 200000; i++) sum = (sum + i) % 7;"
+)
 DEFAULT_SETTINGS = {
     "name": "test",
     "source": "{file: {path: in.csv}}",
@@ -148,3 +160,9 @@ def penstock(tmp_path):
     for process in program.started:
         with process:
             process.kill()
+
+
+@pytest.fixture(scope="session")
+def postgres_admin():
+    with servers.postgres() as server, contextlib.closing(clients.Admin(server)) as admin:
+        yield admin

@@ -8,22 +8,20 @@ import signal
 
 import pytest
 
+from conftest import DAWDLE
+
 ROWS = 1000
 INPUT = "n\n" + "".join(f"{n}\n" for n in range(1, ROWS + 1))
 OUTPUT = "n\n" + "".join(f"{n}\n" for n in range(1, ROWS + 1) if n % 10)
-# A secret's value is not part of the connection, so the run that resumes need not be slow.
-SLOW = """
-secrets: {pace: {env: PACE}}
+SLOW = f"""
+secrets: {{pace: {{env: PACE}}}}
 sections:
   - name: s
     fields:
       - to: n
         from: n
         script: |
-          var digest = (key) -> byte2hex(encodeMacSha256(key, ''))
-          var slow = digest(secret('pace')) == digest('slow')
-          var sum = 0
-          for (var i = 0; slow && i < 200000; i++) sum = (sum + i) % 7
+          {DAWDLE}
           $ctx.info('saw ' + $src.val)
           if ($src.val.endsWith('0')) $ctx.error('round')
           $src.val

@@ -22,12 +22,6 @@ def redis():
         yield server
 
 
-@pytest.fixture(scope="session")
-def postgres_admin():
-    with servers.postgres() as server, contextlib.closing(clients.Admin(server)) as admin:
-        yield admin
-
-
 @pytest.fixture
 def db(postgres_admin):
     """An empty PostgreSQL database."""

@@ -17,12 +17,6 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def postgres_admin():
-    with servers.postgres() as server, contextlib.closing(clients.Admin(server)) as admin:
-        yield admin
-
-
-@pytest.fixture(scope="session")
 def mysql_admin():
     with servers.mariadb() as server, contextlib.closing(clients.Admin(server)) as admin:
         yield admin

@@ -7,6 +7,7 @@ import json
 import pytest
 import yaml
 
+from conftest import DAWDLE
 from servers import PATIENCE_SECONDS
 
 from .clients import in_order
@@ -34,16 +35,10 @@ def optional(name):
 
 
 def paced(name, after=0):
-    """A whole-number field whose values past `after` take long to map while PACE is `slow`.
-
-    A secret's value is not part of the connection, so the run that resumes need not be slow.
-    """
+    """A whole-number field whose values past `after` take long to map while PACE is `slow`."""
     script = f"""
         if (Integer:parseInt($src.val) > {after}) {{
-          var digest = (key) -> byte2hex(encodeMacSha256(key, ''))
-          var slow = digest(secret('pace')) == digest('slow')
-          var sum = 0
-          for (var i = 0; slow && i < 200000; i++) sum = (sum + i) % 7
+          {DAWDLE}
         }}
         $src.val"""
     return field(name, script=script)

@@ -4,20 +4,17 @@ import gzip
 
 import pytest
 
+from conftest import DAWDLE
 from server.samples import SMALL_STEPS, sql
 
 from .samples import COPY, FORMATS, connect, document, orders, records
 
-# A secret's value is not part of the connection, so the run that resumes need not be slow.
-PACED = """
-secrets: {pace: {env: PACE}}
+PACED = f"""
+secrets: {{pace: {{env: PACE}}}}
 sections:
   - name: s
     when: |
-      var digest = (key) -> byte2hex(encodeMacSha256(key, ''))
-      var slow = digest(secret('pace')) == digest('slow')
-      var sum = 0
-      for (var i = 0; slow && i < 200000; i++) sum = (sum + i) % 7
+      {DAWDLE}
       true
 """ + COPY.partition("- name: s\n")[2]
 

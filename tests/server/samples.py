@@ -4,15 +4,15 @@ import contextlib
 import hmac
 import sqlite3
 
+from conftest import DAWDLE
 from servers import wait_until
 
 NUMBERS = "sections: [{name: s, fields: [{to: n, from: n, type: integer}]}]\n"
 SQLITE = "{kind: System, name: db, sqlite: {path: db.sqlite}}\n---\n"
 SMALL_STEPS = ("--chunk-bytes", 32, "--checkpoint-millis", 0)
 ROWS = 1000
-# A secret's value is not part of the connection, so a run that resumes need not be slow.
-PACED = """
-secrets: {pace: {file: pace}}
+PACED = f"""
+secrets: {{pace: {{file: pace}}}}
 sections:
   - name: s
     fields:
@@ -20,10 +20,7 @@ sections:
         from: n
         type: integer
         script: |
-          var digest = (key) -> byte2hex(encodeMacSha256(key, ''))
-          var slow = digest(secret('pace')) == digest('slow')
-          var sum = 0
-          for (var i = 0; slow && i < 200000; i++) sum = (sum + i) % 7
+          {DAWDLE}
           $src.val
 """
 SIGNING = """
